@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+CLAIM_SOURCES += userspace/common/error.c
