@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+TESTS += selftests/runner/counts_honestly.py
