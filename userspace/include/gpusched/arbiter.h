@@ -10,8 +10,9 @@
 #define GPUSCHED_ARBITER_H
 
 #include <gpusched/claim.h>
+#include <linux/gpusched.h>
 
-#define GPUSCHED_MODULE_NODE "/dev/gpusched"
+#define GPUSCHED_MODULE_NODE GPUSCHED_DEVICE_PATH
 #define GPUSCHED_SYSTEM_SOCKET "/run/gpusched/socket"
 
 /* For gpusched_arbiter_open(): start a broker on demand if the host has no arbiter. */
@@ -26,7 +27,7 @@ struct gpusched_arbiter;
  * @flags: 0 or %GPUSCHED_START_BROKER
  * @arbiter: receives the handle
  *
- * Return: 0; -ENXIO if there is none; -EACCES if the caller may not use it;
+ * Return: 0; -ENODEV if there is none; -EACCES if the caller may not use it;
  * -ECONNREFUSED if a socket has no broker behind it; -EPROTO if it is no arbiter.
  */
 GPUSCHED_API int gpusched_arbiter_open(const char *path, unsigned int flags,
@@ -82,7 +83,7 @@ GPUSCHED_API int gpusched_card_add(struct gpusched_arbiter *arbiter,
  * @arbiter: the handle
  * @id: its number
  *
- * Return: 0, -ENODEV, or -EBUSY while it is held.
+ * Return: 0, -ENOENT, or -EBUSY while it is held.
  */
 GPUSCHED_API int gpusched_card_remove(struct gpusched_arbiter *arbiter, uint32_t id);
 
@@ -92,7 +93,7 @@ GPUSCHED_API int gpusched_card_remove(struct gpusched_arbiter *arbiter, uint32_t
  * @id: its number
  * @drained: true to stop
  *
- * Return: 0 or -ENODEV.
+ * Return: 0 or -ENOENT.
  */
 GPUSCHED_API int gpusched_card_drain(struct gpusched_arbiter *arbiter, uint32_t id, bool drained);
 
@@ -101,8 +102,28 @@ GPUSCHED_API int gpusched_card_drain(struct gpusched_arbiter *arbiter, uint32_t 
  * @arbiter: the handle
  * @claim_id: the claim; a user may evict their own
  *
- * Return: 0, or -ESRCH if there is no such claim.
+ * Return: 0, or -ENOENT if there is no such claim.
  */
 GPUSCHED_API int gpusched_evict(struct gpusched_arbiter *arbiter, uint64_t claim_id);
+
+/**
+ * gpusched_policy_get() - read the groups, reservations, permits and limits
+ * @arbiter: the handle
+ * @policy: receives them; the caller sets its @size
+ *
+ * Return: 0 or -errno.
+ */
+GPUSCHED_API int gpusched_policy_get(struct gpusched_arbiter *arbiter,
+				     struct gpusched_policy_args *policy);
+
+/**
+ * gpusched_policy_set() - replace the policy, whole or not at all
+ * @arbiter: the handle
+ * @policy: the new one, with its @size set; receives its @generation
+ *
+ * Return: 0, -EINVAL, -ENOENT for an unknown card, or -ESTALE.
+ */
+GPUSCHED_API int gpusched_policy_set(struct gpusched_arbiter *arbiter,
+				     struct gpusched_policy_args *policy);
 
 #endif

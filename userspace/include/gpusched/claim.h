@@ -160,10 +160,9 @@ GPUSCHED_API int gpusched_claim_acquire(const struct gpusched_claim_options *opt
  * @options: what to claim, or NULL for gpusched_claim_defaults()
  * @claim: receives the claim, or NULL on failure
  *
- * Return: 0; -ENODEV if the cards or their memory can never meet it; -ENOENT for
- * an unknown group; -EPERM for a priority that the caller may not use; -EDQUOT
- * for too many claims; -ENAMETOOLONG or -EINVAL for bad options; or an error of
- * gpusched_arbiter_open().
+ * Return: 0; -ENXIO if it can never be met; -EACCES for a priority that the caller
+ * may not use; -EDQUOT for too many claims; -EINVAL for bad options; or an error
+ * of gpusched_arbiter_open().
  */
 GPUSCHED_API int gpusched_claim_submit(const struct gpusched_claim_options *options,
 				       struct gpusched_claim **claim);
@@ -173,9 +172,9 @@ GPUSCHED_API int gpusched_claim_submit(const struct gpusched_claim_options *opti
  * @claim: the claim
  * @deadline: when to give up
  *
- * Return: 0. With the claim still in its place: -EBUSY for %GPUSCHED_NO_WAIT,
+ * Return: 0. With the claim still in its place: -EAGAIN for %GPUSCHED_NO_WAIT,
  * -ETIMEDOUT, -EINTR, or -EDEADLK for a wait without end for cards that this
- * thread holds. With the claim fit only for release: -ENODEV if its cards were
+ * thread holds. With the claim fit only for release: -ENXIO if its cards were
  * removed, -ECANCELED if it was evicted, -ECONNRESET if the broker is gone.
  */
 GPUSCHED_API int gpusched_claim_wait(struct gpusched_claim *claim, uint64_t deadline);
