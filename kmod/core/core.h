@@ -31,8 +31,7 @@ struct gs_claim {
 	__u32 flags; /* GPUSCHED_STATE_* */
 	__u32 uid;
 	__u32 need;    /* the least number of cards, as things stand */
-	__u64 named;   /* its candidates */
-	__u64 usable;  /* those that it could be given; none if they are too few */
+	__u64 usable;  /* the cards that it could be given; none if they are too few */
 	__u64 leads;   /* those that no earlier waiter of its priority could use */
 	__u64 avoided; /* those that it doesn't want before avoid_end_ns */
 	__u64 held;
