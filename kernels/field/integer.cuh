@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Unsigned integers of N 32-bit limbs, in registers.
+ *
+ * IMAD.WIDE accumulates into an aligned pair of registers. So a product is built
+ * in two arrays, one for pairs that start at even limbs and one for those that
+ * start at odd limbs, and they are added at the end. Additions run on another
+ * pipe than multiplications and are nearly free, which makes Karatsuba pay early.
+ */
+#pragma once
+
+#include "field/carry.cuh"
+
+template <int N>
+struct Integer {
+	uint32_t limb[N];
+
+	CONSTANT_FUNCTION uint32_t &operator[](int i)
+	{
+		return limb[i];
+	}
+
+	CONSTANT_FUNCTION const uint32_t &operator[](int i) const
+	{
+		return limb[i];
+	}
+};
+
+// COUNT limbs from FIRST on, with zeros past the end.
+template <int FIRST, int COUNT, int N>
+DEVICE Integer<COUNT> slice(const Integer<N> &a)
+{
+	Integer<COUNT> part = {};
+
+	UNROLL
+	for (int i = 0; i < COUNT && FIRST + i < N; i++)
+		part[i] = a[FIRST + i];
+	return part;
+}
+
+// a += b << (32 * SHIFT). The carry flag is left for the caller.
+template <int SHIFT = 0, int N, int M>
+DEVICE void add_to(Integer<N> &a, const Integer<M> &b)
+{
+	a[SHIFT] = add_cc(a[SHIFT], b[0]);
+	UNROLL
+	for (int i = 1; SHIFT + i < N; i++)
+		a[SHIFT + i] = addc_cc(a[SHIFT + i], i < M ? b[i] : 0);
+}
+
+template <int N, int M>
+DEVICE void subtract_from(Integer<N> &a, const Integer<M> &b)
+{
+	a[0] = sub_cc(a[0], b[0]);
+	UNROLL
+	for (int i = 1; i < N; i++)
+		a[i] = subc_cc(a[i], i < M ? b[i] : 0);
+}
+
+DEVICE uint32_t last_carry()
+{
+	return addc(0, 0);
+}
+
+DEVICE bool last_borrow()
+{
+	return subc(0, 0) != 0;
+}
+
+template <int N>
+DEVICE Integer<N> select(bool condition, const Integer<N> &if_true, const Integer<N> &if_false)
+{
+	Integer<N> chosen;
+
+	UNROLL
+	for (int i = 0; i < N; i++)
+		chosen[i] = condition ? if_true[i] : if_false[i];
+	return chosen;
+}
+
+template <int N>
+DEVICE bool is_zero(const Integer<N> &a)
+{
+	uint32_t bits = 0;
+
+	UNROLL
+	for (int i = 0; i < N; i++)
+		bits |= a[i];
+	return bits == 0;
+}
+
+template <int N>
+DEVICE bool is_less(Integer<N> a, const Integer<N> &b)
+{
+	subtract_from(a, b);
+	return last_borrow();
+}
+
+// For shifts of under 32 bits.
+template <int N>
+DEVICE void shift_right(Integer<N> &a, uint32_t bits)
+{
+	UNROLL
+	for (int i = 0; i < N; i++)
+		a[i] = __funnelshift_r(a[i], i + 1 < N ? a[i + 1] : 0, bits);
+}
+
+// sums += factor * (a[first], a[first + 2], ...), with a[j]'s product at limb row + j.
+template <int N>
+DEVICE void add_row(Integer<2 * N> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+{
+	if (first >= N)
+		return;
+	mad_wide_cc(sums[row + first], sums[row + first + 1], a[first], factor);
+	UNROLL
+	for (int j = 2; j < N; j += 2)
+		if (first + j < N)
+			madc_wide_cc(sums[row + first + j], sums[row + first + j + 1], a[first + j],
+				     factor);
+
+	// Only a chain that ends where the last row's did can overflow.
+	int end = row + first + (N - first + 1) / 2 * 2;
+
+	if (row > 0 && end == row + N)
+		sums[end] = last_carry();
+}
+
+template <int N>
+DEVICE Integer<2 * N> schoolbook_product(const Integer<N> &a, const Integer<N> &b)
+{
+	Integer<2 * N> sums[2] = {};
+
+	UNROLL
+	for (int row = 0; row < N; row++) {
+		add_row(sums[row % 2], row, b[row], a, 0);
+		add_row(sums[(row + 1) % 2], row, b[row], a, 1);
+	}
+	add_to<1>(sums[0], slice<1, 2 * N - 1>(sums[1]));
+	return sums[0];
+}
+
+// With LEVELS of Karatsuba, each of which saves a quarter of the multiplications.
+template <int LEVELS, int N>
+DEVICE Integer<2 * N> product(const Integer<N> &a, const Integer<N> &b)
+{
+	if constexpr (LEVELS == 0) {
+		return schoolbook_product(a, b);
+	} else {
+		constexpr int H = N / 2;
+		constexpr Integer<H> zero = {};
+		Integer<H> a_sum = slice<0, H>(a), b_sum = slice<0, H>(b);
+		Integer<N> low = product<LEVELS - 1>(a_sum, b_sum);
+		Integer<N> high = product<LEVELS - 1>(slice<H, H>(a), slice<H, H>(b));
+
+		add_to(a_sum, slice<H, H>(a));
+		uint32_t a_carry = last_carry();
+		add_to(b_sum, slice<H, H>(b));
+		uint32_t b_carry = last_carry();
+
+		Integer<N + 1> middle = slice<0, N + 1>(product<LEVELS - 1>(a_sum, b_sum));
+
+		middle[N] = a_carry & b_carry;
+		add_to<H>(middle, select(a_carry, b_sum, zero));
+		add_to<H>(middle, select(b_carry, a_sum, zero));
+		subtract_from(middle, low);
+		subtract_from(middle, high);
+
+		Integer<2 * N> whole;
+
+		UNROLL
+		for (int i = 0; i < N; i++) {
+			whole[i] = low[i];
+			whole[N + i] = high[i];
+		}
+		add_to<H>(whole, middle);
+		return whole;
+	}
+}
+
+// Each product of two different limbs is made once and doubled.
+template <int N>
+DEVICE Integer<2 * N> square(const Integer<N> &a)
+{
+	Integer<2 * N> sums[2] = {};
+
+	UNROLL
+	for (int row = 0; row < N - 1; row++) {
+		add_row(sums[1], row, a[row], a, row + 1);
+		add_row(sums[0], row, a[row], a, row + 2);
+	}
+	Integer<2 *N> &whole = sums[0];
+
+	add_to<1>(whole, slice<1, 2 * N - 1>(sums[1]));
+	UNROLL
+	for (int i = 2 * N - 1; i > 0; i--)
+		whole[i] = __funnelshift_l(whole[i - 1], whole[i], 1);
+	mad_wide_cc(whole[0], whole[1], a[0], a[0]);
+	UNROLL
+	for (int i = 1; i < N; i++)
+		madc_wide_cc(whole[2 * i], whole[2 * i + 1], a[i], a[i]);
+	return whole;
+}
+
+// The address is aligned to 16 bytes. @step is the distance between its 16-byte words.
+template <int N>
+DEVICE Integer<N> load_integer(const void *address, uint32_t step = 1)
+{
+	Integer<N> a;
+
+	UNROLL
+	for (int i = 0; i < N; i += 4) {
+		uint4 word = static_cast<const uint4 *>(address)[i / 4 * step];
+
+		a[i] = word.x;
+		a[i + 1] = word.y;
+		a[i + 2] = word.z;
+		a[i + 3] = word.w;
+	}
+	return a;
+}
+
+template <int N>
+DEVICE void store_integer(void *address, const Integer<N> &a, uint32_t step = 1)
+{
+	UNROLL
+	for (int i = 0; i < N; i += 4)
+		static_cast<uint4 *>(address)[i / 4 * step] =
+			make_uint4(a[i], a[i + 1], a[i + 2], a[i + 3]);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+// The four primes. Every other constant is derived from them at compile time.
+#pragma once
+
+#include "field/integer.cuh"
+
+// Levels of Karatsuba trade multiplications for additions and registers.
+#ifndef KARATSUBA_12
+#define KARATSUBA_12 1
+#endif
+#ifndef KARATSUBA_8
+#define KARATSUBA_8 1
+#endif
+
+template <int N>
+CONSTANT_FUNCTION Integer<N> from_hex(const char (&digits)[8 * N + 1])
+{
+	Integer<N> value = {};
+
+	for (int i = 0; i < 8 * N; i++) {
+		char digit = digits[8 * N - 1 - i];
+
+		value[i / 8] |= uint32_t(digit <= '9' ? digit - '0' : digit - 'a' + 10)
+				<< i % 8 * 4;
+	}
+	return value;
+}
+
+// r = z^4 - z^2 + 1, with z = -0xd201000000010000
+struct Bls12381Scalar {
+	static constexpr int limbs = 8;
+	static constexpr int karatsuba_levels = KARATSUBA_8;
+
+	static CONSTANT_FUNCTION Integer<limbs> modulus()
+	{
+		return from_hex<limbs>(
+			"73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001");
+	}
+};
+
+// p = (z - 1)^2 r / 3 + z
+struct Bls12381Base {
+	static constexpr int limbs = 12;
+	static constexpr int karatsuba_levels = KARATSUBA_12;
+
+	static CONSTANT_FUNCTION Integer<limbs> modulus()
+	{
+		return from_hex<limbs>("1a0111ea397fe69a4b1ba7b6434bacd764774b84f38512bf"
+				       "6730d2a0f6b0f6241eabfffeb153ffffb9feffffffffaaab");
+	}
+};
+
+// p = 36u^4 + 36u^3 + 24u^2 + 6u + 1, with u = 4965661367192848881
+struct Bn254Base {
+	static constexpr int limbs = 8;
+	static constexpr int karatsuba_levels = KARATSUBA_8;
+
+	static CONSTANT_FUNCTION Integer<limbs> modulus()
+	{
+		return from_hex<limbs>(
+			"30644e72e131a029b85045b68181585d97816a916871ca8d3c208c16d87cfd47");
+	}
+};
+
+// r = p - 6u^2
+struct Bn254Scalar {
+	static constexpr int limbs = 8;
+	static constexpr int karatsuba_levels = KARATSUBA_8;
+
+	static CONSTANT_FUNCTION Integer<limbs> modulus()
+	{
+		return from_hex<limbs>(
+			"30644e72e131a029b85045b68181585d2833e84879b9709143e1f593f0000001");
+	}
+};

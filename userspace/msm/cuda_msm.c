@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/*
+ * An MSM on a card. The terms go through in pieces that all add to the same
+ * buckets, and one piece is uploaded on the side stream while another is summed.
+ */
+#include "common/util.h"
+#include "msm/cuda_plan.h"
+#include "msm/cuda_steps.h"
+#include "runtime/work.h"
+
+/* Shorter sums gain less from fitting the windows to their scalars than a census costs. */
+#define MIN_CENSUS_COUNT ((size_t)1 << 18)
+/* Sets times bits in a window is under the scalar's bits plus the sets. */
+#define MAX_BIT_SUMS (256 + 64)
+
+/* The stream's marks 0 and 1 follow the pieces that use inputs 0 and 1. */
+#define MARK_ALLOCATED 2
+#define MARK_UPLOADED 0
+
+struct msm_run {
+	struct gpusched_stream *stream;
+	struct gpusched_stream *side; /* NULL if nothing is uploaded */
+	struct msm_conditions conditions;
+	struct msm_plan plan;
+	struct msm_params params;
+	struct msm_inputs inputs;
+};
+
+static int make_plan(struct msm_run *run, const struct msm_job *job)
+{
+	struct msm_conditions *conditions = &run->conditions;
+
+	*conditions = (struct msm_conditions){
+		.job = job,
+		.group = curve_group(job->curve, job->group),
+		.card = stream_card(run->stream),
+		.density = 1,
+		.can_yield = runtime_can_yield(run->stream),
+	};
+	if (job->count >= MIN_CENSUS_COUNT) {
+		int error =
+			msm_take_census(run->stream, conditions->group, job, &conditions->density);
+
+		if (error)
+			return error;
+	}
+	conditions->memory = scratch_available(run->stream);
+	return msm_choose_plan(conditions, &run->plan);
+}
+
+static int open_side_stream(struct msm_run *run)
+{
+	int error = stream_side(run->stream, &run->side);
+
+	if (!error)
+		error = stream_mark(run->stream, MARK_ALLOCATED);
+	return error ? error : stream_follow(run->side, run->stream, MARK_ALLOCATED);
+}
+
+/* Uploads this piece's items to @room, and points @items there. */
+static int upload(struct msm_run *run, const void **items, void *room, size_t size, size_t stride)
+{
+	int error;
+
+	stream_phase(run->stream, "upload");
+	error = stream_upload_strided(run->side, room, *items, size, stride, run->params.count);
+	*items = room;
+	if (!error)
+		error = stream_mark(run->side, MARK_UPLOADED);
+	return error ? error : stream_follow(run->stream, run->side, MARK_UPLOADED);
+}
+
+static int queue_piece(struct msm_run *run, size_t first, size_t count, unsigned int slot)
+{
+	const struct msm_job *job = run->conditions.job;
+	const struct group *group = run->conditions.group;
+	struct msm_params *params = &run->params;
+	int error = 0;
+
+	params->points = (const char *)job->points + first * job->point_stride;
+	params->scalars = (const char *)job->scalars + first * GPUSCHED_SCALAR_SIZE;
+	params->count = count;
+	params->first_piece = first == 0;
+
+	if (!job->scalars_on_device)
+		error = upload(run, &params->scalars, run->inputs.scalars[slot],
+			       GPUSCHED_SCALAR_SIZE, GPUSCHED_SCALAR_SIZE);
+	if (!error)
+		error = msm_sort(run->stream, group, params);
+	if (!error && !job->points_on_device)
+		error = upload(run, &params->points, run->inputs.points[slot], group->affine_size,
+			       job->point_stride);
+	if (!error)
+		error = msm_accumulate(run->stream, group, params);
+	return error ? error : stream_mark(run->stream, slot);
+}
+
+static int queue_pieces(struct msm_run *run, size_t *done)
+{
+	size_t total = run->conditions.job->count;
+	size_t piece = run->plan.first_piece;
+
+	*done = 0;
+	for (size_t number = 0; *done < total; number++) {
+		size_t count = min_size(piece, total - *done);
+		int error = number < 2 ? 0 : stream_wait_mark(run->stream, number % 2);
+
+		if (error || (number && runtime_should_pause(run->stream)))
+			return error;
+		error = queue_piece(run, *done, count, number % 2);
+		if (error)
+			return error;
+		*done += count;
+		piece = msm_next_piece(&run->plan, piece);
+	}
+	return 0;
+}
+
+/* Horner's rule over the scalar's bits. It is one chain, which a core runs faster than a card. */
+static void combine_bit_sums(const struct group *group, const struct msm_params *params,
+			     const char *bit_sums, void *affine)
+{
+	struct any_xyzz sum = { 0 };
+	unsigned int position = params->scalar_bits;
+
+	for (size_t set = params->sets; set-- > 0;) {
+		const char *sums = bit_sums + set * (params->bucket_bits + 1) * group->xyzz_size;
+		size_t start = set * params->scalar_bits / params->sets;
+
+		while (position > start) {
+			size_t bit = --position - start;
+
+			group->twice(&sum);
+			if (bit < params->bucket_bits)
+				group->add(&sum, sums + (1 + bit) * group->xyzz_size);
+		}
+		/* Bucket b stands for the digit b + 1. */
+		group->add(&sum, sums);
+	}
+	group->to_affine(affine, &sum);
+}
+
+static int finish(struct msm_run *run, void *sum)
+{
+	const struct group *group = run->conditions.group;
+	struct msm_params *params = &run->params;
+	struct any_xyzz bit_sums[MAX_BIT_SUMS];
+	int error = msm_reduce(run->stream, group, params);
+
+	stream_phase(run->stream, NULL);
+	if (!error)
+		error = stream_download(run->stream, bit_sums, params->bit_sums,
+					group->xyzz_size * params->sets *
+						(params->bucket_bits + 1));
+	if (!error)
+		combine_bit_sums(group, params, (const char *)bit_sums, sum);
+	return error;
+}
+
+int cuda_msm(struct gpusched_stream *stream, const struct msm_job *job, void *sum, size_t *done)
+{
+	struct msm_run run = { .stream = stream };
+	void *memory;
+	int error = make_plan(&run, job);
+
+	if (!error)
+		error = scratch_alloc(stream, run.plan.memory, &memory);
+	if (error)
+		return error;
+
+	run.params = (struct msm_params){
+		.montgomery = job->montgomery,
+		.scalar_bits = run.conditions.group->scalar_field->bits,
+		.sets = run.plan.sets,
+		.bucket_bits = run.plan.bucket_bits,
+		.task_length = run.plan.task_length,
+	};
+	msm_lay_out(&run.conditions, &run.plan, memory, &run.params, &run.inputs);
+
+	if (!job->points_on_device || !job->scalars_on_device)
+		error = open_side_stream(&run);
+	if (!error)
+		error = queue_pieces(&run, done);
+	if (!error)
+		error = finish(&run, sum);
+	/* After a failure, an upload that the stream never waited for may still be writing. */
+	if (error && run.side)
+		gpusched_stream_wait(run.side);
+	scratch_free(stream, memory);
+	return error;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* How an MSM is cut up for a card: windows, pieces and memory. */
+#ifndef MSM_CUDA_PLAN_H
+#define MSM_CUDA_PLAN_H
+
+#include "curve/group.h"
+#include "device/launch.h"
+#include "kernels/msm/params.h"
+#include "msm/backend.h"
+
+struct msm_conditions {
+	const struct msm_job *job;
+	const struct group *group;
+	const struct card_properties *card;
+	size_t memory;
+	double density; /* the share of digits that are not zero */
+	bool can_yield;
+};
+
+struct msm_plan {
+	unsigned int sets;
+	unsigned int bucket_bits;
+	unsigned int task_length;
+	/* Pieces grow, so that little is uploaded before the card can start. */
+	size_t first_piece;
+	size_t largest_piece;
+	double growth;
+	size_t memory;
+};
+
+/* Two of each, so that one piece is uploaded while another is summed. */
+struct msm_inputs {
+	void *points[2];
+	void *scalars[2];
+};
+
+/* The quickest plan that fits the memory, or -ENOMEM. */
+int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan);
+
+/* The length of the piece after one of @last terms. */
+size_t msm_next_piece(const struct msm_plan *plan, size_t last);
+
+/* The most parts that a piece's long buckets can have. */
+size_t msm_most_parts(size_t entries, unsigned int task_length);
+
+/* Places the plan's arrays from @base on, and returns their size. With no @base it only measures.
+ */
+size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_plan *plan, void *base,
+		   struct msm_params *params, struct msm_inputs *inputs);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The launches of each step of an MSM. All but the census only queue their work. */
+#ifndef MSM_CUDA_STEPS_H
+#define MSM_CUDA_STEPS_H
+
+#include "curve/group.h"
+#include "kernels/msm/params.h"
+#include "msm/backend.h"
+
+/* Estimates from a sample the share of the job's digits that are not zero. */
+int msm_take_census(struct gpusched_stream *stream, const struct group *group,
+		    const struct msm_job *job, double *density);
+
+/* From a piece's scalars to its tasks. */
+int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params);
+
+/* Adds a sorted piece's points to the buckets. */
+int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
+		   struct msm_params *params);
+
+/* From the buckets to the bit sums. */
+int msm_reduce(struct gpusched_stream *stream, const struct group *group,
+	       struct msm_params *params);
+
+#endif
