@@ -5,10 +5,10 @@
  * A field element is little-endian 64-bit limbs in Montgomery form; one of Fp2
  * is c0, then c1. A point is affine, x then y, and all zero for infinity.
  * A scalar is four such limbs, canonical or in Montgomery form as a call says.
- * All are aligned to 8 bytes.
  *
- * These calls run on the calling thread, need no claim, and don't run in
- * constant time. An output may be one of the inputs, and is left alone on failure.
+ * These calls run on the calling thread, need no claim and no alignment, and
+ * don't run in constant time. An output may be one of the inputs, and is left
+ * alone on failure.
  */
 #ifndef GPUSCHED_CURVE_H
 #define GPUSCHED_CURVE_H
@@ -174,7 +174,7 @@ GPUSCHED_API int gpusched_scalars_from_montgomery(enum gpusched_curve curve, con
  * @b: a scalar under r
  * @sum: receives @a + @b
  *
- * Return: 0 or -EINVAL.
+ * Return: 0, -ERANGE, or -EINVAL.
  */
 GPUSCHED_API int gpusched_scalar_add(enum gpusched_curve curve, const void *a, const void *b,
 				     void *sum);
@@ -186,7 +186,7 @@ GPUSCHED_API int gpusched_scalar_add(enum gpusched_curve curve, const void *a, c
  * @b: a scalar under r
  * @difference: receives @a - @b
  *
- * Return: 0 or -EINVAL.
+ * Return: 0, -ERANGE, or -EINVAL.
  */
 GPUSCHED_API int gpusched_scalar_subtract(enum gpusched_curve curve, const void *a, const void *b,
 					  void *difference);
@@ -198,7 +198,7 @@ GPUSCHED_API int gpusched_scalar_subtract(enum gpusched_curve curve, const void 
  * @b: a scalar under r
  * @product: receives @a times @b
  *
- * Return: 0 or -EINVAL.
+ * Return: 0, -ERANGE, or -EINVAL.
  */
 GPUSCHED_API int gpusched_scalar_multiply(enum gpusched_curve curve, const void *a, const void *b,
 					  void *product);
@@ -210,7 +210,7 @@ GPUSCHED_API int gpusched_scalar_multiply(enum gpusched_curve curve, const void 
  * @exponent: the power
  * @power: receives the result
  *
- * Return: 0 or -EINVAL.
+ * Return: 0, -ERANGE, or -EINVAL.
  */
 GPUSCHED_API int gpusched_scalar_power(enum gpusched_curve curve, const void *base,
 				       uint64_t exponent, void *power);
@@ -221,7 +221,7 @@ GPUSCHED_API int gpusched_scalar_power(enum gpusched_curve curve, const void *ba
  * @scalar: a scalar under r
  * @inverse: receives 1 / @scalar
  *
- * Return: 0, -EDOM for zero, or -EINVAL.
+ * Return: 0, -EDOM for zero, -ERANGE, or -EINVAL.
  */
 GPUSCHED_API int gpusched_scalar_invert(enum gpusched_curve curve, const void *scalar,
 					void *inverse);

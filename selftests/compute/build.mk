@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+TESTS += selftests/compute/arithmetic_matches_python.py
