@@ -39,6 +39,7 @@ int find_scalar_field(enum gpusched_curve curve, const struct field **field);
 void field_add(const struct field *field, uint64_t *out, const uint64_t *a, const uint64_t *b);
 void field_sub(const struct field *field, uint64_t *out, const uint64_t *a, const uint64_t *b);
 void field_neg(const struct field *field, uint64_t *out, const uint64_t *a);
+/* Only @a must be under the modulus. */
 void field_mul(const struct field *field, uint64_t *out, const uint64_t *a, const uint64_t *b);
 void field_sqr(const struct field *field, uint64_t *out, const uint64_t *a);
 void field_pow(const struct field *field, uint64_t *out, const uint64_t *a, uint64_t exponent);

@@ -31,6 +31,8 @@ enum gpusched_group {
 
 /**
  * gpusched_point_size() - bytes of an affine point, or 0 if there is no such group
+ * @curve: its curve
+ * @group: its group
  */
 GPUSCHED_API size_t gpusched_point_size(enum gpusched_curve curve, enum gpusched_group group);
 

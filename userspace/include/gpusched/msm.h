@@ -14,7 +14,7 @@ struct gpusched_bases;
  * @size: sizeof this struct
  * @curve: their curve
  * @group: their group; membership is not checked
- * @data: the first point
+ * @data: the first point, aligned to 8 bytes
  * @count: how many
  * @stride: bytes from one to the next, a multiple of 8; 0 if they are packed
  */
@@ -44,7 +44,8 @@ GPUSCHED_API int gpusched_bases_create(struct gpusched_stream *stream,
 				       struct gpusched_bases **bases);
 
 /**
- * gpusched_bases_free() - free @bases, which may be NULL
+ * gpusched_bases_free() - free resident points, before their runtime is closed
+ * @bases: the handle, or NULL
  */
 GPUSCHED_API void gpusched_bases_free(struct gpusched_bases *bases);
 

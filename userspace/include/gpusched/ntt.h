@@ -25,12 +25,14 @@
  * @curve: whose scalar field
  * @log_size: from 0 to GPUSCHED_NTT_MAX_LOG_SIZE
  * @batch: how many transforms lie one after another; 0 means 1
- * @values: values under r, in Montgomery form, in host memory; or NULL to use @buffer
+ * @values: values under r, in Montgomery form, in host memory aligned to 8 bytes;
+ *          or NULL to use @buffer
  * @buffer: the same on the stream's device
  * @first_value: index in @values or @buffer of the first value
  * @root: a primitive n-th root of unity in Montgomery form, or NULL for
  *        g^((r-1)/n), where g is 7 for BLS12-381 and 5 for BN254
- * @shift: the coset's non-zero shift in Montgomery form, or NULL for g
+ * @shift: the coset's non-zero shift in Montgomery form, or NULL for g; it needs
+ *         GPUSCHED_NTT_COSET
  */
 struct gpusched_ntt_args {
 	size_t size;
@@ -50,7 +52,8 @@ struct gpusched_ntt_args {
  * @stream: the work follows what is queued there
  * @args: what to transform
  *
- * It waits for values in host memory. Work on a buffer may only be queued.
+ * It waits for values in host memory. Work on a buffer may only be queued. After
+ * -ECANCELED, the first transforms of the batch are done and the others untouched.
  *
  * Return: 0, -EINVAL, -ENOMEM, -ECANCELED, or -EIO from the driver.
  */

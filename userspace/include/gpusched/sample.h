@@ -34,7 +34,7 @@ struct gpusched_sample {
  * gpusched_sample_points() - make distinct points of a group, at one affine addition each
  * @stream: lends threads, or NULL
  * @sample: which points
- * @points: receives them, packed
+ * @points: receives them, packed; aligned to 8 bytes
  *
  * Return: 0 or -EINVAL.
  */
@@ -60,7 +60,7 @@ GPUSCHED_API int gpusched_sample_scalars(struct gpusched_stream *stream,
  * @flags: GPUSCHED_MSM_*
  * @result: receives what gpusched_msm() must give
  *
- * It takes a few additions for each scalar, and no bucket arithmetic.
+ * It takes one field multiplication for each scalar, and shares no code with an MSM's buckets.
  *
  * Return: 0 or -EINVAL.
  */

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "msm/bases.h"
+
+#include <stdlib.h>
+#include "common/extent.h"
+#include "common/sized.h"
+#include "curve/group.h"
+#include "runtime/work.h"
+
+int check_points(const struct gpusched_points *theirs, struct gpusched_points *points)
+{
+	const struct group *group;
+	int error = copy_sized(points, sizeof(*points), theirs, "gpusched_points");
+
+	if (!error)
+		error = find_group(points->curve, points->group, &group);
+	if (error)
+		return error;
+	if (!points->stride)
+		points->stride = group->affine_size;
+	if (points->stride < group->affine_size || points->stride % sizeof(uint64_t))
+		return fail(EINVAL, "the stride is %zu, but %s needs a multiple of 8 from %zu",
+			    points->stride, group->name, group->affine_size);
+	if (points->count && !points->data)
+		return fail(EINVAL, "the data of %zu points is NULL", points->count);
+	if (points->count && (uintptr_t)points->data % sizeof(uint64_t))
+		return fail(EINVAL, "the points are not aligned to 8 bytes");
+	return check_extent(0, points->count, points->stride, "points");
+}
+
+static int upload(struct gpusched_stream *stream, const struct gpusched_points *points, bool borrow,
+		  struct gpusched_buffer **buffer)
+{
+	int error = runtime_enter(stream);
+
+	if (error)
+		return error;
+	error = buffer_create_constant(stream, points->data,
+				       gpusched_point_size(points->curve, points->group),
+				       points->stride, points->count, borrow, buffer);
+	if (!error) {
+		error = gpusched_stream_wait(stream);
+		if (error)
+			gpusched_buffer_free(stream, *buffer);
+	}
+	runtime_leave(stream);
+	return error;
+}
+
+int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_points *points,
+			  uint32_t flags, struct gpusched_bases **bases)
+{
+	struct gpusched_points checked;
+	struct gpusched_bases *made;
+	int error;
+
+	if (!stream || !bases)
+		return fail(EINVAL, "the %s is NULL", stream ? "place for the bases" : "stream");
+	*bases = NULL;
+	if (flags & ~GPUSCHED_BASES_BORROW)
+		return fail(EINVAL, "unknown flags for bases in %#x", flags);
+	error = check_points(points, &checked);
+	if (error)
+		return error;
+
+	made = malloc(sizeof(*made));
+	if (!made)
+		return fail(ENOMEM, "no host memory for a handle of bases");
+	*made = (struct gpusched_bases){ checked.curve, checked.group, checked.count, NULL };
+	if (checked.count)
+		error = upload(stream, &checked, flags & GPUSCHED_BASES_BORROW, &made->buffer);
+	if (error)
+		free(made);
+	else
+		*bases = made;
+	return error;
+}
+
+void gpusched_bases_free(struct gpusched_bases *bases)
+{
+	/* Every call that reads the points waits for its work, so none is queued. */
+	if (bases && bases->buffer)
+		gpusched_buffer_free(NULL, bases->buffer);
+	free(bases);
+}

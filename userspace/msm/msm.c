@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/* gpusched_msm(): checks the terms, and hands them to a back end between pauses. */
+#include <inttypes.h>
+#include "common/extent.h"
+#include "common/sized.h"
+#include "curve/group.h"
+#include "msm/backend.h"
+#include "msm/bases.h"
+#include "runtime/work.h"
+
+/* The terms that are left. For resident bases, @points has no data. */
+struct terms {
+	struct gpusched_msm_args args;
+	struct gpusched_points points;
+};
+
+static int check_term_points(struct terms *terms)
+{
+	const struct gpusched_msm_args *args = &terms->args;
+	const struct gpusched_bases *bases = args->bases;
+	struct gpusched_points *points = &terms->points;
+	int error = 0;
+
+	if (!args->points == !bases)
+		return fail(EINVAL, "an MSM takes either points or bases, and has %s",
+			    bases ? "both" : "neither");
+	if (bases)
+		*points = (struct gpusched_points){
+			.curve = bases->curve,
+			.group = bases->group,
+			.count = bases->count,
+			.stride = gpusched_point_size(bases->curve, bases->group),
+		};
+	else
+		error = check_points(args->points, points);
+	if (error)
+		return error;
+	if (args->first_point > points->count || args->count > points->count - args->first_point)
+		return fail(EINVAL, "%zu terms from point %zu run past the last of %zu points",
+			    args->count, args->first_point, points->count);
+	return 0;
+}
+
+static int check_terms(const struct gpusched_msm_args *theirs, struct terms *terms)
+{
+	const struct gpusched_msm_args *args = &terms->args;
+	int error = copy_sized(&terms->args, sizeof(terms->args), theirs, "gpusched_msm_args");
+
+	if (error)
+		return error;
+	if (args->flags & ~(uint64_t)GPUSCHED_MSM_MONTGOMERY)
+		return fail(EINVAL, "unknown MSM flags in %#" PRIx64, args->flags);
+	error = check_term_points(terms);
+	if (error)
+		return error;
+	if (args->scalars ? !!args->scalar_buffer : args->count && !args->scalar_buffer)
+		return fail(EINVAL, "an MSM takes either scalars or a scalar buffer, and has %s",
+			    args->scalars ? "both" : "neither");
+	return check_extent(args->first_scalar, args->count, GPUSCHED_SCALAR_SIZE, "scalars");
+}
+
+/* The address of the terms' items in @buffer, or if that is NULL in @host. */
+static int locate(struct gpusched_stream *stream, struct gpusched_buffer *buffer, const char *host,
+		  size_t offset, size_t size, const void **address)
+{
+	void *on_device = NULL;
+	int error = buffer ? buffer_address(stream, buffer, offset, size, false, &on_device) : 0;
+
+	*address = buffer ? on_device : host + offset;
+	return error;
+}
+
+static int make_job(struct gpusched_stream *stream, const struct terms *terms, struct msm_job *job)
+{
+	const struct gpusched_msm_args *args = &terms->args;
+	const size_t stride = terms->points.stride;
+	int error;
+
+	*job = (struct msm_job){
+		.curve = terms->points.curve,
+		.group = terms->points.group,
+		.count = args->count,
+		.point_stride = stride,
+		.points_on_device = args->bases,
+		.scalars_on_device = args->scalar_buffer,
+		.montgomery = args->flags & GPUSCHED_MSM_MONTGOMERY,
+	};
+	error = locate(stream, args->bases ? args->bases->buffer : NULL, terms->points.data,
+		       args->first_point * stride, args->count * stride, &job->points);
+	if (error)
+		return fail(-error, "the MSM's bases: %s", gpusched_last_error());
+	error = locate(stream, args->scalar_buffer, args->scalars,
+		       args->first_scalar * GPUSCHED_SCALAR_SIZE,
+		       args->count * GPUSCHED_SCALAR_SIZE, &job->scalars);
+	return error ? fail(-error, "the MSM's scalars: %s", gpusched_last_error()) : 0;
+}
+
+/* Moves terms into @total until none is left or the runtime wants a pause. */
+static int sum_until_pause(struct gpusched_stream *stream, struct terms *terms,
+			   const struct group *group, struct any_xyzz *total)
+{
+	struct any_affine sum;
+	struct msm_job job;
+	size_t done;
+	int error = make_job(stream, terms, &job);
+
+	if (error || runtime_should_pause(stream))
+		return error;
+	if (stream_backend(stream) == GPUSCHED_BACKEND_CUDA)
+		error = cuda_msm(stream, &job, &sum, &done);
+	else
+		error = cpu_msm(stream, &job, &sum, &done);
+	if (error)
+		return error;
+	group->add_affine(total, &sum);
+	terms->args.first_point += done;
+	terms->args.first_scalar += done;
+	terms->args.count -= done;
+	return 0;
+}
+
+int gpusched_msm(struct gpusched_stream *stream, const struct gpusched_msm_args *args, void *result)
+{
+	struct any_xyzz total = { 0 };
+	const struct group *group;
+	struct terms terms;
+	int error;
+
+	if (!stream || !result)
+		return fail(EINVAL, "the MSM's %s is NULL", stream ? "result" : "stream");
+	error = check_terms(args, &terms);
+	if (!error)
+		error = runtime_enter(stream);
+	if (error)
+		return error;
+
+	group = curve_group(terms.points.curve, terms.points.group);
+	while (!error && terms.args.count) {
+		error = sum_until_pause(stream, &terms, group, &total);
+		if (!error && terms.args.count)
+			error = runtime_pause(stream);
+	}
+	runtime_leave(stream);
+	if (error)
+		return error;
+	group->to_affine(&total, &total);
+	memcpy(result, &total, group->affine_size);
+	return 0;
+}
