@@ -98,13 +98,14 @@ int gs_claim_submit(struct gs_core *core, struct gs_claim *claim,
 	if (gs_locks(claim))
 		ready = gs_with_room(core, claim,
 				     ready & ~gs_covered_above(core, claim->terms.priority - 1));
-	if (gs_count(ready) >= claim->need) {
-		admit(core, claim, core->next_claim_id);
-		gs_grant(core, claim, ready);
-	} else if (terms->flags & (GPUSCHED_CLAIM_TRY | GPUSCHED_CLAIM_NO_LOCK)) {
+	if (gs_count(ready) < claim->need &&
+	    (terms->flags & (GPUSCHED_CLAIM_TRY | GPUSCHED_CLAIM_NO_LOCK)))
 		return refuse(core, claim, gs_why_waiting(core, claim, 0, &behind), -EAGAIN);
+
+	admit(core, claim, core->next_claim_id);
+	if (gs_count(ready) >= claim->need) {
+		gs_grant(core, claim, ready);
 	} else {
-		admit(core, claim, core->next_claim_id);
 		gs_enqueue(core, claim);
 		gs_emit(core, GPUSCHED_EVENT_QUEUED, claim, 0);
 	}
