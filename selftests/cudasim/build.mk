@@ -8,8 +8,9 @@ CUDASIM_KERNELS := $(sort $(shell find $(wildcard kernels) selftests -name '*.cu
 CUDASIM_KERNEL_OBJECTS := $(CUDASIM_KERNELS:%.cu=$(BUILD)/obj/cudasim/%.o)
 CUDASIM_CXXFLAGS ?= -O1 -g1
 
-CUDA_HEADER := $(firstword $(wildcard $(foreach folder,include targets/x86_64-linux/include, \
-	$(dir $(NVCC))../$(folder)/cuda.h)))
+CUDA_HEADER := $(firstword $(wildcard \
+	$(foreach root,$(if $(NVCC),$(dir $(realpath $(NVCC)))..) /usr/local/cuda $(CACHE)/cuda, \
+	$(root)/include/cuda.h $(root)/targets/x86_64-linux/include/cuda.h)))
 $(BUILD)/obj/selftests/cudasim/%.o: LOCAL_FLAGS += -idirafter $(dir $(CUDA_HEADER))
 
 # Each file of kernels keeps its symbols to itself, as a CUDA module does.
