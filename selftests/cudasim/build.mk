@@ -17,10 +17,10 @@ $(BUILD)/obj/selftests/cudasim/%.o: LOCAL_FLAGS += -idirafter $(dir $(CUDA_HEADE
 $(BUILD)/obj/cudasim/%.o: %.cu
 	@mkdir -p $(@D)
 	$(call quiet,CXX)$(CXX) -x c++ -std=c++17 $(CUDASIM_CXXFLAGS) -fPIC -fvisibility=hidden \
-		-fno-weak -fno-exceptions -fno-strict-aliasing -Wno-unknown-pragmas \
+		-fno-gnu-unique -fno-exceptions -fno-strict-aliasing -Wno-unknown-pragmas \
 		-DGPUSCHED_CUDASIM -include selftests/cudasim/kernel_shim.h -Ikernels \
 		$(PROJECT_CPPFLAGS) $(LOCAL_FLAGS) -MMD -MP -c -o $@ $<
-	@objcopy --localize-hidden $@
+	@objcopy --remove-section=.group --localize-hidden $@
 
 $(CUDASIM): $(call objects,$(CUDASIM_SOURCES)) $(CUDASIM_KERNEL_OBJECTS)
 	@mkdir -p $(@D)
