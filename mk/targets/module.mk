@@ -14,7 +14,7 @@ module:
 
 # Debian 12's sparse is too old for the headers of later kernels.
 module-sparse: $(BUILD)/modules/6.1/gpusched.ko
-	$(call quiet,CHECK)$(BUILD_MODULE) $(CACHE)/guests/6.1/build . $(<D) KCFLAGS=$(WERROR) \
+	$(call quiet,CHECK)$(BUILD_MODULE) $(CACHE)/guests/6.1/build . $(<D) $(GUEST_MODULE_FLAGS) \
 		C=2 CF=-Wsparse-error
 
 $(CACHE)/guests/6.%/release:
