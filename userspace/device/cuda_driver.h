@@ -43,7 +43,6 @@ struct cuda_ipc_handle {
 	X(cuDevicePrimaryCtxRelease, "_v2", int device)						\
 	X(cuCtxGetCurrent, "", void **context)							\
 	X(cuCtxSetCurrent, "", void *context)							\
-	X(cuCtxSynchronize, "", void)								\
 	X(cuCtxEnablePeerAccess, "", void *peer, unsigned int flags)				\
 	X(cuMemGetInfo, "_v2", size_t *free_bytes, size_t *total_bytes)				\
 	X(cuMemAlloc, "_v2", void **address, size_t size)					\

@@ -19,7 +19,12 @@
 
 #include <gpusched/runtime.h>
 
-/* Makes the device current, and holds off other threads' yields. Calls may nest. */
+/*
+ * Makes the device current, and holds off other threads' yields. Calls may nest,
+ * also on other streams, and each that succeeds needs its runtime_leave(). The
+ * outermost one may yield first, or give -ECANCELED. A thread that is inside must
+ * not wait for another thread to enter.
+ */
 int runtime_enter(struct gpusched_stream *stream);
 void runtime_leave(struct gpusched_stream *stream);
 
@@ -50,7 +55,10 @@ int buffer_create_constant(struct gpusched_stream *stream, const void *source, s
 /* Pooled device memory, aligned to 256 bytes. A free takes effect in stream order. */
 int scratch_alloc(struct gpusched_stream *stream, size_t size, void **address);
 void scratch_free(struct gpusched_stream *stream, void *address);
-/* The most that one scratch_alloc() could get now, counting tables that it would drop. */
+/*
+ * The most that one scratch_alloc() could get now, counting tables that it would
+ * drop. Several calls get less in all, since the pool grows by whole chunks.
+ */
 size_t scratch_available(struct gpusched_stream *stream);
 
 /*

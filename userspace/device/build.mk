@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+COMPUTE_SOURCES += $(wildcard userspace/device/*.c)
+COMPUTE_LIBS += -ldl

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Copies that pass through a stream's ring of pinned slots. While the card moves
+ * one slot by DMA, the threads fill or empty the next. Only the caller talks to
+ * the driver, so they never meet at its lock.
+ */
+#include "runtime/state.h"
+
+/* A step costs two driver calls, but nothing overlaps the first and the last. */
+#define MIN_STEP (512 * KIB)
+#define STEPS_IN_COPY 16
+#define MIN_SLOT_SIZE (64 * KIB)
+
+/* bench-memory --sweep times the alternatives. */
+const struct staging_tuning default_staging_tuning = {
+	.slots = 4,
+	.slot_size = 8 * MIB,
+	.threads = 12,
+	.upload_bypass = 0,
+	.download_bypass = 16 * MIB,
+};
+
+bool is_pinned(struct gpusched_stream *stream, const void *address, size_t size)
+{
+	size_t chunk_size;
+
+	return pool_chunk_of(pinned_pool(stream), address, size, &chunk_size);
+}
+
+/* Under a tight cap, smaller slots are better than none. */
+static int staging_prepare(struct gpusched_stream *stream)
+{
+	const struct staging_tuning *tuning = &runtime_of(stream)->tuning;
+	struct staging *ring = &stream->staging;
+	void *memory;
+	int err;
+
+	if (ring->memory)
+		return 0;
+	ring->next = 0;
+	ring->count = tuning->slots;
+	for (ring->slot_size = tuning->slot_size;; ring->slot_size /= 2) {
+		err = pool_alloc(pinned_pool(stream), ring->count * ring->slot_size, NULL,
+				 BLOCK_INTERNAL, &memory);
+		if (!err)
+			ring->memory = memory;
+		if (err != -ENOMEM || ring->slot_size <= MIN_SLOT_SIZE)
+			return err;
+	}
+}
+
+static int slot_wait(struct staging_slot *slot)
+{
+	return fence_wait(&slot->used) ?: fence_wait(&slot->used_by_peer);
+}
+
+void staging_release(struct gpusched_stream *stream)
+{
+	struct staging *ring = &stream->staging;
+
+	for (unsigned int i = 0; i < ring->count; i++) {
+		slot_wait(&ring->slots[i]);
+		fence_clear(&ring->slots[i].used);
+		fence_clear(&ring->slots[i].used_by_peer);
+	}
+	if (ring->memory)
+		pool_free(pinned_pool(stream), ring->memory, NULL, BLOCK_INTERNAL);
+	ring->memory = NULL;
+}
+
+static struct staging_slot *next_slot(struct staging *ring)
+{
+	struct staging_slot *slot = &ring->slots[ring->next];
+
+	ring->next = (ring->next + 1) % ring->count;
+	return slot;
+}
+
+static char *slot_memory(const struct staging *ring, const struct staging_slot *slot)
+{
+	return ring->memory + (slot - ring->slots) * ring->slot_size;
+}
+
+static size_t step_for(const struct staging *ring, size_t size)
+{
+	return min_size(round_up(div_round_up(size, STEPS_IN_COPY), MIN_STEP), ring->slot_size);
+}
+
+static int upload_staged(struct gpusched_stream *stream, char *to, struct host_copy copy)
+{
+	struct gpusched_runtime *runtime = runtime_of(stream);
+	struct staging *ring = &stream->staging;
+	int err = staging_prepare(stream);
+	size_t size = copy.size;
+
+	copy.threads = runtime->tuning.threads;
+	copy.bypass_cache = size >= runtime->tuning.upload_bypass;
+	for (; !err && copy.offset < size; copy.offset += copy.size) {
+		struct staging_slot *slot = next_slot(ring);
+
+		err = slot_wait(slot);
+		if (err)
+			break;
+		copy.to = slot_memory(ring, slot);
+		copy.size = min_size(step_for(ring, size), size - copy.offset);
+		host_gather(runtime->workers, &copy);
+		err = queue_copy(&stream->queue, TO_DEVICE, to + copy.offset, copy.to, copy.size);
+		if (!err)
+			err = fence_record(&slot->used, &stream->queue);
+	}
+	return err;
+}
+
+int stream_upload_strided(struct gpusched_stream *stream, void *destination, const void *source,
+			  size_t item_size, size_t stride, size_t count)
+{
+	struct host_copy copy = {
+		.to = destination,
+		.from = { .data = source, .item_size = item_size, .stride = stride },
+		.size = item_size * count,
+	};
+	bool on_cpu = stream_backend(stream) == GPUSCHED_BACKEND_CPU;
+
+	if (!copy.size)
+		return 0;
+	if (stride == item_size && (on_cpu || is_pinned(stream, source, copy.size)))
+		return queue_copy(&stream->queue, TO_DEVICE, destination, source, copy.size);
+	if (!on_cpu)
+		return upload_staged(stream, destination, copy);
+	host_gather(runtime_of(stream)->workers, &copy);
+	return 0;
+}
+
+int stream_upload(struct gpusched_stream *stream, void *destination, const void *source,
+		  size_t size)
+{
+	return stream_upload_strided(stream, destination, source, 1, 1, size);
+}
+
+/* Queues a copy from the device into the ring's next slot. */
+static int fetch(struct gpusched_stream *stream, const char *from, size_t size,
+		 struct staging_slot **filled)
+{
+	struct staging_slot *slot = next_slot(&stream->staging);
+	int err = queue_follow(&stream->queue, &slot->used_by_peer);
+
+	*filled = slot;
+	if (!err)
+		err = queue_copy(&stream->queue, TO_HOST, slot_memory(&stream->staging, slot), from,
+				 size);
+	return err ? err : fence_record(&slot->used, &stream->queue);
+}
+
+static int download_staged(struct gpusched_stream *stream, char *to, const char *from, size_t size)
+{
+	struct gpusched_runtime *runtime = runtime_of(stream);
+	struct staging *ring = &stream->staging;
+	struct staging_slot *flying[STAGING_MAX_SLOTS];
+	size_t step = step_for(ring, size), steps = div_round_up(size, step), asked = 0;
+	struct host_copy copy = {
+		.threads = runtime->tuning.threads,
+		.bypass_cache = size >= runtime->tuning.download_bypass,
+	};
+
+	for (size_t done = 0; done < steps; done++) {
+		int err = 0;
+
+		for (; !err && asked < min_size(steps, done + ring->count); asked++)
+			err = fetch(stream, from + asked * step,
+				    min_size(step, size - asked * step),
+				    &flying[asked % STAGING_MAX_SLOTS]);
+		if (!err)
+			err = fence_wait(&flying[done % STAGING_MAX_SLOTS]->used);
+		if (err)
+			return err;
+		copy.to = to + done * step;
+		copy.from = plain_bytes(slot_memory(ring, flying[done % STAGING_MAX_SLOTS]));
+		copy.size = min_size(step, size - done * step);
+		host_gather(runtime->workers, &copy);
+	}
+	return 0;
+}
+
+int stream_download(struct gpusched_stream *stream, void *destination, const void *source,
+		    size_t size)
+{
+	if (!size)
+		return 0;
+	if (stream_backend(stream) == GPUSCHED_BACKEND_CPU || is_pinned(stream, destination, size))
+		return queue_copy(&stream->queue, TO_HOST, destination, source, size)
+			       ?: queue_wait(&stream->queue);
+	return staging_prepare(stream) ?: download_staged(stream, destination, source, size);
+}
+
+/* Events alone order the two halves, so the host waits for neither. */
+static int relay(struct gpusched_stream *to_stream, char *to, struct gpusched_stream *from_stream,
+		 const char *from, size_t size)
+{
+	struct staging *ring = &from_stream->staging;
+	struct queue *queue = &to_stream->queue;
+	int err = staging_prepare(from_stream);
+
+	for (size_t done = 0, step; !err && done < size; done += step) {
+		struct staging_slot *slot;
+
+		step = min_size(step_for(ring, size), size - done);
+		err = device_bind(from_stream->device);
+		if (!err)
+			err = fetch(from_stream, from + done, step, &slot);
+		if (!err)
+			err = device_bind(to_stream->device);
+		if (!err)
+			err = queue_follow(queue, &slot->used);
+		if (!err)
+			err = queue_copy(queue, TO_DEVICE, to + done, slot_memory(ring, slot),
+					 step);
+		if (!err)
+			err = fence_record(&slot->used_by_peer, queue);
+	}
+	return err;
+}
+
+/* Makes @stream's later work wait for what @other has queued, and leaves its card bound. */
+static int take_over(struct gpusched_stream *stream, struct gpusched_stream *other)
+{
+	int err = device_bind(other->device);
+
+	if (!err)
+		err = fence_record(&other->handover, &other->queue);
+	if (!err)
+		err = device_bind(stream->device);
+	return err ? err : queue_follow(&stream->queue, &other->handover);
+}
+
+int stream_copy_across(struct gpusched_stream *to_stream, void *to,
+		       struct gpusched_stream *from_stream, const void *from, size_t size)
+{
+	struct card *card = to_stream->device->card, *peer = from_stream->device->card;
+	int err;
+
+	if (to_stream == from_stream || !size)
+		return stream_copy(to_stream, to, from, size);
+	err = take_over(to_stream, from_stream);
+	if (err)
+		return err;
+	if (card == peer)
+		err = stream_copy(to_stream, to, from, size);
+	else
+		err = card->ops->copy_from_peer(&to_stream->queue, to, peer, from, size);
+	if (err == -EOPNOTSUPP)
+		return relay(to_stream, to, from_stream, from, size);
+	/* The source's stream must not overwrite or free it before it is read. */
+	if (!err)
+		err = take_over(from_stream, to_stream);
+	return err ? err : device_bind(to_stream->device);
+}
