@@ -27,6 +27,7 @@ enum gpusched_broker_option {
  * @flags: bits of &enum gpusched_broker_option
  * @mode: the socket's permissions; 0 means 0660
  * @group: the socket's group, or NULL to leave it
+ * @idle_ns: how long a broker started on demand outlasts its last claim; 0 means a minute
  */
 struct gpusched_broker_options {
 	size_t size;
@@ -36,6 +37,7 @@ struct gpusched_broker_options {
 	uint32_t flags;
 	uint32_t mode;
 	const char *group;
+	uint64_t idle_ns;
 };
 
 struct gpusched_broker;

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+$(call program,gpuschedd,tools/gpuschedd/main.c,$(LIBGPUSCHED))
