@@ -105,11 +105,12 @@ private:
 
 	DEVICE Base other_half() const
 	{
+		uint32_t mask = pair_mask();
 		Base other;
 
 		UNROLL
 		for (int i = 0; i < Base::N; i++)
-			other.value[i] = __shfl_xor_sync(pair_mask(), half.value[i], 1);
+			other.value[i] = __shfl_xor_sync(mask, half.value[i], 1);
 		return other;
 	}
 
