@@ -118,7 +118,7 @@ static int submit(struct session *session, struct plan *plan, const struct sessi
 
 	/* No card could ever serve, as with an empty CUDA_VISIBLE_DEVICES. Busy ones are waited
 	 * for. */
-	if (error == -ENODEV && request->backend != GPUSCHED_BACKEND_CUDA && !request->gpus &&
+	if (error == -ENXIO && request->backend != GPUSCHED_BACKEND_CUDA && !request->gpus &&
 	    !request->cards.count && !request->memory) {
 		if (request->backend == GPUSCHED_BACKEND_AUTO)
 			say("%s", gpusched_last_error());
@@ -136,7 +136,7 @@ static int await_grant(struct gpusched_claim *claim, uint64_t wait_ns)
 	int error = gpusched_claim_wait(claim, GPUSCHED_NO_WAIT);
 	struct gpusched_claim_state state;
 
-	if (error != -EBUSY || !wait_ns)
+	if (error != -EAGAIN || !wait_ns)
 		return error;
 	if (gpusched_claim_inspect(claim, &state) == GPUSCHED_WAITING)
 		say("claim %llu waits: %s", (unsigned long long)gpusched_claim_id(claim),
