@@ -95,7 +95,7 @@ static int find_group(struct gpusched_arbiter *arbiter, struct survey *survey)
 
 int claim_check_deadlock(const struct gpusched_claim *claim)
 {
-	struct gpusched_arbiter *arbiter = NULL;
+	struct gpusched_arbiter *arbiter;
 	struct survey survey;
 	int error;
 
@@ -106,7 +106,10 @@ int claim_check_deadlock(const struct gpusched_claim *claim)
 	survey.status = NULL;
 	survey.group = 0;
 	error = arbiter_new(&claim->arbiter->address, &arbiter);
-	if (!error && claim->terms.group[0])
+	if (error)
+		return error;
+	arbiter->patience = CLAIM_PATIENCE;
+	if (claim->terms.group[0])
 		error = find_group(arbiter, &survey);
 	if (!error)
 		error = status_read(arbiter, true, &survey.status);

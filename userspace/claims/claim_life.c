@@ -171,10 +171,11 @@ void gpusched_claim_release(struct gpusched_claim *claim)
 	if (claim->arbiter)
 		claim->arbiter->watcher = -1;
 	if (claim->owner == getpid()) {
-		lock_files_drop(&claim->files);
-		priority_file_drop(&claim->files);
+		/* The next claim shares the lock files, so it need not wait for them. */
 		if (claim->transport)
 			claim->transport->release(claim);
+		lock_files_drop(&claim->files);
+		priority_file_drop(&claim->files);
 	}
 	lock_files_disown(&claim->files);
 	close_once(&claim->module_fd);
