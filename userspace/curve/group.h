@@ -53,9 +53,9 @@ struct group {
 	/*
 	 * Affine additions that share one inversion, so each costs six
 	 * multiplications. One's output may be its own input, but no other's.
-	 * @scratch holds @count affine points.
+	 * They may be reordered. @scratch holds @count affine points.
 	 */
-	void (*add_batch)(const struct affine_addition *additions, size_t count, void *scratch);
+	void (*add_batch)(struct affine_addition *additions, size_t count, void *scratch);
 
 	bool (*on_curve)(const void *affine);
 	/* For a point on the curve. */

@@ -11,6 +11,7 @@ _Static_assert(offsetof(struct field, modulus) == 0 && offsetof(struct field, mi
 	       "x86_64.S knows these offsets");
 
 bool cpu_has_adx;
+bool cpu_has_ifma;
 
 __attribute__((constructor)) static void detect_features(void)
 {
@@ -21,5 +22,10 @@ __attribute__((constructor)) static void detect_features(void)
 		return;
 	if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx))
 		cpu_has_adx = (ebx & bit_BMI2) && (ebx & bit_ADX);
+	if (limit && !strcmp(limit, "adx"))
+		return;
+	/* Unlike cpuid, this also checks that the kernel saves the registers. */
+	__builtin_cpu_init();
+	cpu_has_ifma = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512ifma");
 }
 #endif

@@ -18,6 +18,7 @@ field_operation adx_add_4, adx_sub_4, adx_mul_4, adx_add_6, adx_sub_6, adx_mul_6
 
 /* Set when the library loads. */
 extern bool cpu_has_adx __attribute__((visibility("hidden")));
+extern bool cpu_has_ifma;
 
 #define FASTEST(operation, limbs)                                                                  \
 	(!__builtin_expect(cpu_has_adx, true) ? portable_##operation                               \

@@ -34,14 +34,13 @@ static void find_denominator(struct coordinate *out, const struct affine_additio
 {
 	const struct affine *a = addition->a, *b = addition->b;
 
+	*out = coordinate_zero;
 	if (is_infinity(a) || is_infinity(b))
-		*out = coordinate_zero;
-	else if (!equal(&a->x, &b->x))
+		return;
+	if (!equal(&a->x, &b->x))
 		sub(out, addition->subtract ? &a->x : &b->x, addition->subtract ? &b->x : &a->x);
 	else if (equal(&a->y, &b->y) != addition->subtract)
 		add(out, &a->y, &a->y);
-	else
-		*out = coordinate_zero;
 }
 
 static void add_without_slope(const struct affine_addition *addition)

@@ -14,7 +14,16 @@
 #define CURVE_TEMPLATE_GROUP_H
 
 #include "curve/constants.h"
+#include "curve/lanes_batch.h"
 #include "curve/template/xyzz.h"
+
+static void add_batch(struct affine_addition *additions, size_t count, void *scratch)
+{
+	size_t done = add_batch_in_lanes(&GROUP, additions, count, scratch);
+
+	if (done < count)
+		affine_add_batch(additions + done, count - done, scratch);
+}
 
 /* x^3 + b */
 static void y_squared(struct coordinate *out, const struct coordinate *x)
@@ -77,7 +86,7 @@ const struct group GROUP = {
 	.to_affine = xyzz_to_affine,
 	.negate_affine = affine_negate,
 	.multiply = xyzz_multiply,
-	.add_batch = affine_add_batch,
+	.add_batch = add_batch,
 	.on_curve = on_curve,
 	.in_subgroup = in_subgroup,
 	.solve_y = solve_y,
