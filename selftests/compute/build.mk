@@ -1,2 +1,22 @@
 # SPDX-License-Identifier: MIT
-TESTS += selftests/compute/arithmetic_matches_python.py
+
+COMPUTE_TEST_HELPERS := $(addprefix selftests/compute/,polynomial.c rig.c terms.c transforms.c \
+	tripwire.c)
+
+# $(call compute_test,SOURCE_NAME,LINKER_FLAGS)
+compute_test = $(call test,compute-$(subst _,-,$(1)),selftests/compute/$(1).c \
+	$(COMPUTE_TEST_HELPERS),$(LIBCOMPUTE) $(LIBGPUSCHED),$(2))
+
+$(call compute_test,msm_is_exact)
+$(call compute_test,ntt_matches_definition)
+$(call compute_test,published_vectors,-ljansson)
+$(call compute_test,refuses_bad_arguments)
+$(call compute_test,pauses_midway)
+$(call compute_test,warm_calls_allocate_nothing)
+$(call compute_test,large_sizes)
+
+TESTS += selftests/compute/arithmetic_matches_python.py selftests/compute/older_processors.sh
+
+FUZZERS += point_decode
+FUZZ_SOURCES_point_decode := $(wildcard userspace/curve/*.c userspace/field/*.[cS]) \
+	userspace/common/error.c

@@ -28,25 +28,6 @@ int check_points(const struct gpusched_points *theirs, struct gpusched_points *p
 	return check_extent(0, points->count, points->stride, "points");
 }
 
-static int upload(struct gpusched_stream *stream, const struct gpusched_points *points, bool borrow,
-		  struct gpusched_buffer **buffer)
-{
-	int error = runtime_enter(stream);
-
-	if (error)
-		return error;
-	error = buffer_create_constant(stream, points->data,
-				       gpusched_point_size(points->curve, points->group),
-				       points->stride, points->count, borrow, buffer);
-	if (!error) {
-		error = gpusched_stream_wait(stream);
-		if (error)
-			gpusched_buffer_free(stream, *buffer);
-	}
-	runtime_leave(stream);
-	return error;
-}
-
 int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_points *points,
 			  uint32_t flags, struct gpusched_bases **bases)
 {
@@ -68,7 +49,10 @@ int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_
 		return fail(ENOMEM, "no host memory for a handle of bases");
 	*made = (struct gpusched_bases){ checked.curve, checked.group, checked.count, NULL };
 	if (checked.count)
-		error = upload(stream, &checked, flags & GPUSCHED_BASES_BORROW, &made->buffer);
+		error = buffer_create_constant(stream, checked.data,
+					       gpusched_point_size(checked.curve, checked.group),
+					       checked.stride, checked.count,
+					       flags & GPUSCHED_BASES_BORROW, &made->buffer);
 	if (error)
 		free(made);
 	else
@@ -78,8 +62,7 @@ int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_
 
 void gpusched_bases_free(struct gpusched_bases *bases)
 {
-	/* Every call that reads the points waits for its work, so none is queued. */
-	if (bases && bases->buffer)
+	if (bases)
 		gpusched_buffer_free(NULL, bases->buffer);
 	free(bases);
 }

@@ -37,7 +37,8 @@ struct gpusched_points {
  * @flags: GPUSCHED_BASES_*
  * @bases: receives the handle
  *
- * Return: 0, -EINVAL, -ENOMEM if they exceed the budget, or -EIO from the driver.
+ * Return: 0, -EINVAL, -ENOMEM if they exceed the budget, -ECANCELED, or -EIO
+ * from the driver.
  */
 GPUSCHED_API int gpusched_bases_create(struct gpusched_stream *stream,
 				       const struct gpusched_points *points, uint32_t flags,

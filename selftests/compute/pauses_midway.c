@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Calls that are cancelled, or asked to yield, after they have begun to read their input. */
+#include <poll.h>
+#include "compute/fixture.h"
+#include "compute/terms.h"
+#include "compute/transforms.h"
+#include "compute/tripwire.h"
+
+/* With these, each back end needs several pieces for the work below. */
+#define BUDGET MIB
+#define THREADS 1
+#define TERMS 20011
+#define NTT_LOG_SIZE 8
+#define NTT_BATCH 300
+
+struct rival {
+	struct rig *rig;
+	struct gpusched_claim *claim;
+	pthread_t thread;
+	bool was_granted;
+};
+
+static void ask_to_yield(void *context)
+{
+	struct rival *rival = context;
+	const struct gpusched_claim_options options = {
+		.size = sizeof(options),
+		.flags = GPUSCHED_IGNORE_LOCK_FILES | GPUSCHED_IGNORE_VISIBLE,
+		.priority = GPUSCHED_URGENT,
+	};
+
+	must(gpusched_claim_submit(&options, &rival->claim));
+	while (!gpusched_claim_should_yield(rival->rig->claim))
+		poll(NULL, 0, 1);
+}
+
+/* The call can't go on until this releases the card, so it sees @was_granted on its return. */
+static void take_turn(void *context)
+{
+	struct rival *rival = context;
+
+	must(gpusched_claim_wait(rival->claim, gpusched_deadline_after(250)));
+	rival->was_granted = true;
+	gpusched_claim_release(rival->claim);
+}
+
+static void cancel(void *context)
+{
+	gpusched_runtime_cancel(((struct rig *)context)->runtime);
+}
+
+static void make_batch(struct transforms *batch, struct rig *rig)
+{
+	transforms_make(batch, rig->stream,
+			(struct gpusched_ntt_args){
+				.flags = GPUSCHED_NTT_COSET,
+				.curve = GPUSCHED_BLS12_381,
+				.log_size = NTT_LOG_SIZE,
+				.batch = NTT_BATCH,
+			},
+			false);
+}
+
+DEVICE_TEST(msm_of_host_points_yields_and_goes_on)
+{
+	struct rival rival = { .rig = &self->rig };
+	struct terms terms;
+
+	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = true });
+	terms_make(&terms, self->rig.stream,
+		   (struct recipe){
+			   .group = 2, .count = TERMS, .placement = STRIDED | DEVICE_SCALARS });
+	tripwire_set(terms.point_bytes, ask_to_yield, take_turn, &rival);
+	EXPECT_TRUE(terms_sum_right(&terms));
+	ASSERT_TRUE(rival.was_granted);
+	tripwire_join();
+	terms_free(&terms);
+}
+
+/* Strided bases are borrowed, and the others are restored from a copy. */
+DEVICE_TEST(msm_of_resident_bases_yields_and_goes_on)
+{
+	struct recipe recipe = { .group = 2, .count = TERMS };
+
+	rig_configure(&self->rig,
+		      (struct rig_settings){ BUDGET / 2 + TERMS * 64, THREADS, .can_yield = true });
+	for (int borrow = 0; borrow < 2; borrow++) {
+		struct rival rival = { .rig = &self->rig };
+		struct terms terms;
+
+		recipe.placement = RESIDENT_BASES | (borrow ? STRIDED : 0);
+		terms_make(&terms, self->rig.stream, recipe);
+		if (!borrow)
+			memset(terms.point_bytes, POISON, TERMS * terms.point_size);
+		tripwire_set(terms.scalars, ask_to_yield, take_turn, &rival);
+		EXPECT_TRUE(terms_sum_right(&terms));
+		ASSERT_TRUE(rival.was_granted);
+		tripwire_join();
+		terms_free(&terms);
+	}
+}
+
+DEVICE_TEST(ntt_batch_yields_and_goes_on)
+{
+	struct rival rival = { .rig = &self->rig };
+	struct transforms batch;
+
+	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = true });
+	make_batch(&batch, &self->rig);
+	tripwire_set(batch.output, ask_to_yield, take_turn, &rival);
+	EXPECT_TRUE(transforms_run_right(&batch));
+	ASSERT_TRUE(rival.was_granted);
+	tripwire_join();
+	transforms_free(&batch);
+}
+
+static void *take_turn_on_thread(void *rival)
+{
+	take_turn(rival);
+	return NULL;
+}
+
+/* No host memory is read, so the request comes just before the call. */
+DEVICE_TEST(ntt_of_a_buffer_yields_and_goes_on)
+{
+	const struct gpusched_ntt_args args = { .curve = GPUSCHED_BN254,
+						.log_size = 9,
+						.batch = 3 };
+	struct rival rival = { .rig = &self->rig };
+	struct transforms batch;
+
+	rig_configure(&self->rig, (struct rig_settings){ .can_yield = true });
+	EXPECT_TRUE(transforms_right(self->rig.stream, args, true));
+	transforms_make(&batch, self->rig.stream, args, true);
+	ask_to_yield(&rival);
+	must(-pthread_create(&rival.thread, NULL, take_turn_on_thread, &rival));
+	EXPECT_TRUE(transforms_run_right(&batch));
+	ASSERT_TRUE(rival.was_granted);
+	pthread_join(rival.thread, NULL);
+	transforms_free(&batch);
+}
+
+DEVICE_TEST(cancelled_msm_leaves_its_result_alone)
+{
+	for (int can_yield = 0; can_yield < 2; can_yield++) {
+		struct point sum, before;
+		struct terms terms;
+
+		rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, can_yield });
+		terms_make(&terms, self->rig.stream, (struct recipe){ .group = 2, .count = TERMS });
+		memset(&before, POISON, sizeof(before));
+		sum = before;
+		tripwire_set(terms.scalars, cancel, NULL, &self->rig);
+		EXPECT_EQ(-ECANCELED, gpusched_msm(terms.stream, &terms.args, &sum));
+		tripwire_join();
+		EXPECT_EQ(0, memcmp(&sum, &before, sizeof(sum)));
+		terms_free(&terms);
+	}
+}
+
+DEVICE_TEST(cancelled_ntt_batch_leaves_no_transform_half_done)
+{
+	const size_t size = (size_t)1 << NTT_LOG_SIZE;
+	struct transforms batch;
+	size_t done = 0;
+
+	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = false });
+	make_batch(&batch, &self->rig);
+	tripwire_set(batch.output, cancel, NULL, &self->rig);
+	EXPECT_EQ(-ECANCELED, transforms_run(&batch));
+	tripwire_join();
+	while (done < NTT_BATCH && transform_is_right(&batch, done))
+		done++;
+	EXPECT_GT(done, 0);
+	EXPECT_LT(done, NTT_BATCH);
+	EXPECT_EQ(0, memcmp(batch.input + done * size, batch.output + done * size,
+			    (NTT_BATCH - done) * size * sizeof(struct scalar)));
+	transforms_free(&batch);
+}
+
+TEST_HARNESS_MAIN
