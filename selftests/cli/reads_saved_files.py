@@ -32,6 +32,8 @@ def ways_to_save(words):
         "blanks": lines(f"\n \t{word}\u00a0 \n  " for word in words),
         "comments": "# [1, 2]\n" + lines(f'{word}# "3, 4' for word in words),
         "quotes and separators": lines(f'"{word}",;' for word in words),
+        "C comments": "// a\n" + lines(f"{word} // b" for word in words),
+        "Markdown": f"```json\n{json.dumps(words)}\n```\n",
         "JSON": json.dumps(words),
         "indented JSON with a BOM": "\ufeff" + json.dumps(words, indent=2).replace("\n", "\r\n"),
         "JSON with comments": "# a\n[" + lines(f"'{word}', # b]" for word in words) + "] # c",

@@ -36,6 +36,8 @@ static int choose_named(struct plan *plan, const struct card_names *cards,
 			return index;
 		add_candidate(plan, entries[index].id);
 	}
+	if (!plan->claim.min_cards)
+		plan->claim.min_cards = plan->claim.candidate_count;
 	return 0;
 }
 
@@ -98,8 +100,7 @@ static int make_plan(struct plan *plan, const struct session_request *request, c
 	claim->name = request->name ? request->name : name;
 	if (request->gpus || request->cards.count) {
 		claim->flags &= ~(GPUSCHED_NO_LOCK | GPUSCHED_OR_FEWER);
-		claim->min_cards = claim->max_cards =
-			request->gpus ? request->gpus : GPUSCHED_EVERY_CARD;
+		claim->min_cards = claim->max_cards = request->gpus;
 	}
 	if (request->backend == GPUSCHED_BACKEND_CUDA)
 		claim->flags &= ~GPUSCHED_NO_GPU;

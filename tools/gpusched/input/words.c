@@ -5,6 +5,7 @@
  */
 #include "words.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include "common/error.h"
@@ -59,11 +60,23 @@ static bool ends_line(char c)
 	return !c || c == '\n' || c == '\r';
 }
 
+static bool at_text(const struct scanner *scanner, const char *text)
+{
+	return (size_t)(scanner->end - scanner->at) >= strlen(text) &&
+	       !memcmp(scanner->at, text, strlen(text));
+}
+
+/* The fence that comes along from Markdown is as good as a comment. */
+static bool at_comment(const struct scanner *scanner)
+{
+	return at_text(scanner, "#") || at_text(scanner, "//") || at_text(scanner, "```");
+}
+
 static void skip_within_line(struct scanner *scanner)
 {
 	while (is_blank(peek(scanner)))
 		scanner->at++;
-	if (take(scanner, '#'))
+	if (at_comment(scanner))
 		while (!ends_line(peek(scanner)))
 			scanner->at++;
 }
@@ -90,12 +103,18 @@ static int append(struct words *words, struct word word)
 	return 0;
 }
 
+static void skip_bare_word(struct scanner *scanner)
+{
+	for (; scanner->at < scanner->end; scanner->at++) {
+		char c = *scanner->at;
+
+		if (!isalnum((unsigned char)c) && (strchr("\n\r,;]", c) || at_comment(scanner)))
+			return;
+	}
+}
+
 static int scan_word(struct scanner *scanner)
 {
-	static const bool ends_bare_word[256] = {
-		['\n'] = true, ['\r'] = true, ['#'] = true,
-		[','] = true,  [';'] = true,  [']'] = true,
-	};
 	const char *start, *stop;
 	char first = peek(scanner);
 
@@ -110,10 +129,9 @@ static int scan_word(struct scanner *scanner)
 		if (!take(scanner, first))
 			return refuse(scanner, "a quote is not closed");
 	} else {
-		start = stop = scanner->at;
-		while (stop < scanner->end && !ends_bare_word[(unsigned char)*stop])
-			stop++;
-		scanner->at = stop;
+		start = scanner->at;
+		skip_bare_word(scanner);
+		stop = scanner->at;
 	}
 	while (start < stop && is_blank(*start))
 		start++;
