@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 TESTS += $(addprefix selftests/cli/,matches_reference.py matches_vectors.py reads_saved_files.py \
-	refuses_bad_input.py writes_safely.py computes_under_claim.py measures.py)
+	refuses_bad_input.py writes_safely.py computes_under_claim.py uses_cuda.py measures.py)
 
 $(call test_helper,libwrong-results.so,selftests/cli/wrong_results.c,,-shared)
 
