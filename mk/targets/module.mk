@@ -23,3 +23,32 @@ $(CACHE)/guests/6.%/release:
 .PRECIOUS: $(CACHE)/guests/6.%/release
 
 LINT_TARGETS += module-sparse
+
+# What each guest runs. Any build.mk may add to GUEST_TESTS: programs that print
+# TAP, are run as root, and load $MODULE themselves.
+GUEST_SUITE := $(addprefix $(BUILD)/tests/,$(CONFORMANCE:%=conformance-%) conformance-slow_driver \
+	conformance-slow_driver:broker module-abi module-files module-dumps module-random)
+GUEST_RUNS := $(addprefix $(BUILD)/tests/qemu-linux-,6.1 6.12)
+
+$(GUEST_RUNS): $(BUILD)/tests/qemu-linux-%: $(filter-out %.d,$(MAKEFILE_LIST))
+	@mkdir -p $(@D)
+	@printf '#!/bin/sh\nexec selftests/qemu/suite %s\n' '$* $(GUEST_SUITE) $(GUEST_TESTS)' >$@
+	@chmod +x $@
+
+TEST_PROGRAMS += $(GUEST_RUNS)
+TESTS += $(GUEST_RUNS)
+SLOW_TESTS += $(GUEST_RUNS)
+
+.PHONY: check-debug-kernel run-debug-guest
+
+DEBUG_SUITE := $(GUEST_SUITE) $(addprefix $(BUILD)/tests/,module-abi-32 module-faults)
+
+# The first run builds a kernel with KASAN, lockdep, kmemleak and fault injection.
+check-debug-kernel:
+	@$(SETUP) build test debug
+	CACHE='$(CACHE)' selftests/qemu/build-debug-kernel
+	@$(MAKE) $(AFRESH) run-debug-guest
+
+run-debug-guest: $(call guest_modules,debug) $(filter-out %:broker,$(DEBUG_SUITE)) $(BUILD)/bin/gpuschedd
+	BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' GUEST_SECONDS=3600 \
+		selftests/qemu/suite debug $(DEBUG_SUITE)
