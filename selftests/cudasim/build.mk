@@ -33,6 +33,26 @@ cudasim: $(CUDASIM)
 # switch.S is written for x86-64.
 ifneq ($(and $(CUDA_HEADER),$(filter x86_64,$(shell uname -m))),)
 TEST_PROGRAMS += $(CUDASIM)
-CUDASIM_RUNPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/cudasim'
-$(call test,cudasim-follows-cuda,selftests/cudasim/simulator_test.c,$(CUDASIM),$$(CUDASIM_RUNPATH))
+$(call test_helper,simulator,selftests/cudasim/simulator_test.c,$(CUDASIM))
 endif
+$(call test_helper,driver-failures,selftests/cudasim/driver_failures_test.c, \
+	$(LIBCOMPUTE) $(LIBGPUSCHED))
+
+# $(call cudasim_test,PROGRAM,RUNNER) adds the test cudasim-PROGRAM, which runs a program of
+# $(BUILD)/tests through a script of this folder.
+define cudasim_test_rule
+$(BUILD)/tests/cudasim-$(1): selftests/cudasim/build.mk
+	@mkdir -p $$(@D)
+	@printf '#!/bin/sh\nexec selftests/cudasim/$(2) "$$$${0%%/*}/$(1)"\n' >$$@
+	@chmod +x $$@
+
+TEST_PROGRAMS += $(BUILD)/tests/cudasim-$(1)
+TESTS += $(BUILD)/tests/cudasim-$(1)
+endef
+cudasim_test = $(eval $(call cudasim_test_rule,$(1),$(2)))
+
+$(call cudasim_test,simulator,run)
+$(call cudasim_test,driver-failures,run)
+$(foreach name,msm-is-exact ntt-matches-definition published-vectors refuses-bad-arguments \
+	pauses-midway warm-calls-allocate-nothing, \
+	$(call cudasim_test,compute-$(name),run-compute-test))

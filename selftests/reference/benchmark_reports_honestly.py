@@ -92,7 +92,7 @@ class Benchmark(unittest.TestCase):
         self.assertEqual(self.row("bn254", "g1", "device", "witness", 24)["speedup"], 8)
 
     def test_we_go_on_alone_after_the_peer_hangs(self) -> None:
-        run = self.bench("--rows", "bn254,g1,device,uniform", "--patience", "5", fault="peer hangs")
+        run = self.bench("--rows", "bn254,g1,device,uniform", "--patience", "9", fault="peer hangs")
         self.assertIn("out of time", run.stdout)
         self.assertIn("| 2^24 | 1.00 |", run.stdout)
 

@@ -30,7 +30,7 @@ def distinct(items: Iterable[str]) -> list[str]:
 
 def timing_cell(row: Row) -> str:
     if not row.ours:
-        return "FAILED"
+        return "FAILED" if row.problem else "-"
     if row.speedup:
         return f"{number(row.ours)} / {number(row.theirs)} = {row.speedup:.2f}×"
     return number(row.ours) + (" / FAILED" if row.problem else "")

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Runs the measuring program, and starts it again after a row that fails, crashes or hangs."""
 
-import itertools
 import subprocess
 import threading
 import time
@@ -94,9 +93,8 @@ class Worker:
         return drop_failed_series(rows[done], rows[done + 1 :])
 
     def measure(self, rows: list[Row], on_row: Callable[[Row], None]) -> None:
-        for _, sharing_inputs in itertools.groupby(rows, lambda row: row.series[:3]):
-            left = list(sharing_inputs)
-            while left and time.monotonic() < self.deadline:
-                left = self.run_once(left, on_row)
-            for row in left:
-                row.error = "not run, since the time limit was reached"
+        """The rows must share their work, curve and group."""
+        while rows and time.monotonic() < self.deadline:
+            rows = self.run_once(rows, on_row)
+        for row in rows:
+            row.error = "not run, since the time limit was reached"
