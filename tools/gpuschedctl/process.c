@@ -63,6 +63,31 @@ bool process_read(pid_t pid, struct process *process)
 	return found;
 }
 
+static pid_t first_child(pid_t pid)
+{
+	char path[64], children[32] = "";
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", pid, pid);
+	file = fopen(path, "re");
+	if (!file)
+		return 0;
+	children[fread(children, 1, sizeof(children) - 1, file)] = '\0';
+	fclose(file);
+	return (pid_t)strtol(children, NULL, 10);
+}
+
+bool process_is_stopped(pid_t pid)
+{
+	struct process process;
+
+	if (!process_read(pid, &process))
+		return false;
+	if (!strcmp(process.name, SUPERVISOR_NAME) && process.state != 'T')
+		process_read(first_child(pid), &process);
+	return process.state == 'T' || process.state == 't';
+}
+
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
 	struct process process;

@@ -19,6 +19,11 @@ bool process_read(pid_t pid, struct process *process);
 /* Gives the next pid in an open /proc, or 0. */
 pid_t process_next(DIR *proc);
 
+#define SUPERVISOR_NAME "gpusched-run"
+
+/* For the supervisor of a `run`, this tells of its command. */
+bool process_is_stopped(pid_t pid);
+
 /* A process counts as its own descendant. */
 bool process_descends_from(pid_t pid, pid_t ancestor);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The status as people read it. */
-#include <string.h>
 #include "common/util.h"
 #include "ctl.h"
 #include "parse.h"
@@ -167,12 +166,11 @@ static struct text cards_text(const struct gpusched_claim_entry *claim)
 static void add_holder_note(struct table *table, const struct gpusched_claim_entry *claim)
 {
 	const struct gpusched_claim_state *state = &claim->state;
-	struct process owner;
 
 	if (state->flags & GPUSCHED_STATE_EVICTING)
 		table_add(table, RED, "%s",
 			  state->why == GPUSCHED_WHY_EVICTED ? "evicted" : "lease over");
-	else if (process_read(claim->pid, &owner) && strchr("Tt", owner.state))
+	else if (process_is_stopped(claim->pid))
 		table_add(table, RED, "stopped");
 	else if (state->flags & GPUSCHED_STATE_YIELD_ASKED)
 		table_add(table, YELLOW, "to yield");

@@ -9,8 +9,7 @@
 #include "doctor.h"
 
 #define SCAN "sudo gpuschedctl scan"
-#define INSTALL_DRIVER                                                                             \
-	"install NVIDIA's driver with its libcuda.so.1, and see that nvidia-smi works"
+#define INSTALL_DRIVER "install NVIDIA's driver and libcuda.so.1, until nvidia-smi works"
 
 static int check_driver(struct doctor *doctor, struct gpusched_card *found, bool all_virtual)
 {
@@ -87,7 +86,7 @@ static struct text stranger(pid_t pid)
 
 	if (process_read(pid, &process))
 		text_append(&text, "pid %d (%s, of %s%s)", pid, process.name,
-			    user_name(process.uid).s, process.state == 'T' ? ", stopped" : "");
+			    user_name(process.uid).s, process_is_stopped(pid) ? ", stopped" : "");
 	else
 		text_append(&text, "a process that can't be seen from here");
 	return text;

@@ -235,7 +235,7 @@ void supervise(const struct run *run, pid_t wrapper)
 	struct supervisor self = { .run = run };
 
 	/* A name of its own, so that `killall gpuschedctl` leaves the claims standing. */
-	prctl(PR_SET_NAME, "gpusched-run");
+	prctl(PR_SET_NAME, SUPERVISOR_NAME);
 	self.claim = acquire(run, wrapper);
 	start_command(&self, wrapper);
 	while (reap(&self)) {
@@ -246,6 +246,8 @@ void supervise(const struct run *run, pid_t wrapper)
 		serve_once(&self, wrapper);
 	}
 	enclosure_close(&self.enclosure);
-	gpusched_claim_release(self.claim);
+	/* A command that was killed ends the claim by our own death, so that it counts as one. */
+	if (WIFEXITED(self.status))
+		gpusched_claim_release(self.claim);
 	exit_like(self.status);
 }
