@@ -3,7 +3,7 @@
  * Whole rounds. Every rank can work out what each batch holds: 0 to 4 buffers,
  * with sizes on both sides of each limit at which the path changes.
  */
-#include <errno.h>
+#include <gpusched/claim.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -29,6 +29,7 @@ struct item {
 };
 
 static struct gpusched_channel *channel;
+static struct gpusched_claim *claim;
 static struct gpusched_stream *stream;
 static struct gpusched_span lent[MOST_RANKS * MOST_BUFFERS + 1];
 static unsigned int lent_count;
@@ -193,12 +194,15 @@ static struct gpusched_runtime *open_runtime(void)
 {
 	const char *device = setting("device", NULL);
 	struct gpusched_runtime_options options = { .size = sizeof(options), .cpu_threads = 2 };
+	struct gpusched_claim_options share = { .size = sizeof(share), .memory = 768 * MIB };
 	struct gpusched_runtime *runtime;
 
 	if (!device)
 		return NULL;
 	options.backend = strcmp(device, "cuda") ? GPUSCHED_BACKEND_CPU : GPUSCHED_BACKEND_CUDA;
-	must(NULL, gpusched_runtime_open(NULL, &options, &runtime));
+	if (options.backend == GPUSCHED_BACKEND_CUDA)
+		must(NULL, gpusched_claim_acquire(&share, GPUSCHED_FOREVER, &claim));
+	must(NULL, gpusched_runtime_open(claim, &options, &runtime));
 	stream = gpusched_runtime_stream(runtime, 0);
 	return runtime;
 }
@@ -231,5 +235,6 @@ void run_exchange(void)
 	}
 	gpusched_channel_close(channel);
 	gpusched_runtime_close(runtime);
+	gpusched_claim_release(claim);
 	note("\"rounds\": %ld, \"bytes\": %zu", round_number, bytes_checked);
 }

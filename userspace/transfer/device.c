@@ -111,7 +111,7 @@ int span_copy_from_device(const struct gpusched_span *span, const void *address)
 
 static bool on_one_device(const struct gpusched_stream *a, const struct gpusched_stream *b)
 {
-	return stream_runtime(a) == stream_runtime(b) && stream_device(a) == stream_device(b);
+	return gpusched_stream_runtime(a) == gpusched_stream_runtime(b) && gpusched_stream_device(a) == gpusched_stream_device(b);
 }
 
 bool source_is_near(const struct source *source, const struct gpusched_span *destination)
@@ -133,7 +133,7 @@ static int own_stream(struct devices *devices, const struct gpusched_stream *lik
 		own = malloc(sizeof(*own));
 		if (!own)
 			return fail(ENOMEM, "no memory for a stream");
-		error = gpusched_stream_create(stream_runtime(like), stream_device(like),
+		error = gpusched_stream_create(gpusched_stream_runtime(like), gpusched_stream_device(like),
 					       &own->stream);
 		if (error) {
 			free(own);
