@@ -6,7 +6,11 @@
 #include <string.h>
 #include "transfer/inbox.h"
 
-enum step { NEXT_ROUND = 1, ASK = 2, SERVE = 4 };
+enum step {
+	NEXT_ROUND = 1,
+	ASK = 2,
+	SERVE = 4
+};
 
 /* Whatever decodes must encode to the same bytes. */
 static void check_first_frame(const unsigned char *packet, size_t size)

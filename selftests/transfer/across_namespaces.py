@@ -87,7 +87,9 @@ class AcrossNamespaces(jobs.JobTest):
         self.assertEqual(orders, orders[:1] * len(orders))
 
     def test_ranks_listen_only_on_their_given_address(self) -> None:
-        with self.start([0, 1], arguments("exchange", victim=0, phase="send", action="pause")) as job:
+        with self.start(
+            [0, 1], arguments("exchange", victim=0, phase="send", action="pause")
+        ) as job:
             job.await_pause(0)
             for host in self.hosts[:2]:
                 self.assertEqual(host.listening(), {host.address})

@@ -65,7 +65,8 @@ TEST_F(alone, bad_names_ranks_and_spans_are_refused)
 	EXPECT_EQ(-EINVAL, gpusched_send(self->channel, 0, NULL, NOTHING));
 	EXPECT_EQ(-EINVAL, gpusched_send(self->channel, 1, "a", NOTHING));
 	EXPECT_EQ(-EINVAL, gpusched_send(self->channel, 0, "a", NULL));
-	EXPECT_EQ(-EINVAL, gpusched_send(self->channel, 0, "a", &(struct gpusched_span){ .bytes = 1 }));
+	EXPECT_EQ(-EINVAL,
+		  gpusched_send(self->channel, 0, "a", &(struct gpusched_span){ .bytes = 1 }));
 	EXPECT_EQ(-EINVAL, gpusched_job_host_of(self->job, 1));
 	EXPECT_EQ(0, gpusched_send(self->channel, 0, name + 1, NOTHING));
 	EXPECT_EQ(0, gpusched_barrier(self->channel, 0));
@@ -74,7 +75,8 @@ TEST_F(alone, bad_names_ranks_and_spans_are_refused)
 
 TEST_F(alone, a_span_past_the_end_of_its_buffer_is_refused)
 {
-	struct gpusched_runtime_options options = { sizeof(options), .backend = GPUSCHED_BACKEND_CPU };
+	struct gpusched_runtime_options options = { sizeof(options),
+						    .backend = GPUSCHED_BACKEND_CPU };
 	struct gpusched_span span = { .bytes = 100, .offset = 1 };
 	struct gpusched_runtime *runtime;
 

@@ -19,8 +19,16 @@
 #define PUBLISHED (-1)
 #define LONG_BYTES (32 * MIB)
 
-static const size_t sizes[] = { 0,	    1,		 13,	      4096,	       INLINE_BYTES,
-				INLINE_BYTES + 1, 70001, MIB + 3, PIECE_BYTES, 2 * PIECE_BYTES + 5 };
+static const size_t sizes[] = { 0,
+				1,
+				13,
+				4096,
+				INLINE_BYTES,
+				INLINE_BYTES + 1,
+				70001,
+				MIB + 3,
+				PIECE_BYTES,
+				2 * PIECE_BYTES + 5 };
 
 struct item {
 	char name[16];
@@ -81,8 +89,8 @@ static void release(struct gpusched_span *span)
 
 static const struct gpusched_span *lend(const struct item *item)
 {
-	lent[lent_count] = place(make_pattern(item->bytes, item->seed), item->bytes,
-				 item->seed >> 40 & 3);
+	lent[lent_count] =
+		place(make_pattern(item->bytes, item->seed), item->bytes, item->seed >> 40 & 3);
 	return &lent[lent_count++];
 }
 

@@ -91,7 +91,9 @@ class Settings(jobs.JobTest):
     def test_a_list_is_read_as_people_save_it(self) -> None:
         with jobs.loopback_job(3, {}) as job:
             a, b, c = job.addresses
-            job.settings["GPUSCHED_ADDRESSES"] = f"\ufeff# ranks\r\n{a} # first\r\n\r\n\t{b} , {c},\n"
+            job.settings["GPUSCHED_ADDRESSES"] = (
+                f"\ufeff# ranks\r\n{a} # first\r\n\r\n\t{b} , {c},\n"
+            )
             job.start_all([RANK, "exchange"])
             self.assert_completed(job.reports(), 3, 6)
 
@@ -148,7 +150,9 @@ class Settings(jobs.JobTest):
 
 
 class WithoutLibraries(jobs.JobTest):
-    def assert_refused(self, program: str, settings: dict[str, str], error: str, cause: str) -> None:
+    def assert_refused(
+        self, program: str, settings: dict[str, str], error: str, cause: str
+    ) -> None:
         for report in jobs.run(2, FABRIC | settings, [program, "exchange"]).values():
             self.assertEqual(report["error"], error)
             self.assertIn(cause, report["message"])

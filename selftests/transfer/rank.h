@@ -24,7 +24,8 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void must(struct gpusched_channel *channel, int error);
 void expectation_failed(const char *file, int line, const char *condition)
 	__attribute__((noreturn));
-#define expect(condition) ((condition) ? (void)0 : expectation_failed(__FILE__, __LINE__, #condition))
+#define expect(condition)                                                                          \
+	((condition) ? (void)0 : expectation_failed(__FILE__, __LINE__, #condition))
 
 /* Where the settings victim=, phase= and action= make one rank fail. */
 void reach_phase(const char *phase);

@@ -20,7 +20,9 @@ class UnderMpirun(jobs.JobTest):
             with self.subTest(ranks):
                 reports = jobs.parse(jobs.mpirun(ranks, {}, [RANK, *arguments("exchange")]))
                 self.assert_completed(reports, ranks, 6)
-                self.assertEqual(reports[0]["transports"], ["self"] + ["shared memory"] * (ranks - 1))
+                self.assertEqual(
+                    reports[0]["transports"], ["self"] + ["shared memory"] * (ranks - 1)
+                )
 
     @needs_mpirun
     @needs_fabric

@@ -31,7 +31,8 @@ static size_t size_in(const struct worker *worker)
 static void take(struct worker *worker, __typeof__(gpusched_recv) *call)
 {
 	for (unsigned int from = 0; from < ranks; from++) {
-		struct gpusched_span span = { size_in(worker), .host = make_poison(size_in(worker)) };
+		struct gpusched_span span = { size_in(worker),
+					      .host = make_poison(size_in(worker)) };
 
 		must(worker->channel, call(worker->channel, from, worker->name, &span));
 		expect(has_pattern(span.host, span.bytes,

@@ -18,7 +18,12 @@ class SharedMemory(jobs.JobTest):
 
     def check(self, share: str) -> None:
         """A report makes the rank fail. The sanitizer can't cope with wide address randomisation."""
-        command = ["setarch", "-R", SANITIZED, *arguments("threads", share=share, lives=2, rounds=6)]
+        command = [
+            "setarch",
+            "-R",
+            SANITIZED,
+            *arguments("threads", share=share, lives=2, rounds=6),
+        ]
         settings = self.settings | {"TSAN_OPTIONS": "halt_on_error=1 atexit_sleep_ms=0"}
         self.assert_completed(jobs.run(2, settings, command), 2, 8 * 2 * 6)
 

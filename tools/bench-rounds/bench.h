@@ -26,7 +26,8 @@ static inline void require(bool condition, const char *complaint)
 
 static inline int compare_doubles(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static inline double median(double *values, size_t count)

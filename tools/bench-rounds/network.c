@@ -129,7 +129,8 @@ static void barrier_row(const char *work, void (*ours)(void))
 
 int main(int argc, char **argv)
 {
-	struct gpusched_job_options options = { sizeof(options), .flags = GPUSCHED_JOB_FABRIC_ONLY };
+	struct gpusched_job_options options = { sizeof(options),
+						.flags = GPUSCHED_JOB_FABRIC_ONLY };
 	struct gpusched_job *job;
 
 	MPI_Init(&argc, &argv);

@@ -160,6 +160,7 @@ struct address_name address_name(const struct address *address)
 			 address->any.sa_family == AF_INET ? "%.100s:%u" : "[%.100s]:%u",
 			 address_host(address).text, ntohs(address->v4.sin_port));
 	else
-		snprintf(name.text, sizeof(name.text), "%s", *path ? printable(path).text : "its local socket");
+		snprintf(name.text, sizeof(name.text), "%s",
+			 *path ? printable(path).text : "its local socket");
 	return name;
 }

@@ -19,7 +19,7 @@ struct address {
 /* An entry of a list, before any name is looked up. */
 struct address_text {
 	char host[256]; /* or a path */
-	uint16_t port; /* 0 for a path */
+	uint16_t port;	/* 0 for a path */
 };
 
 struct address_name {

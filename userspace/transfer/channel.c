@@ -19,8 +19,8 @@ static int assign_role(uint8_t *roles, unsigned int ranks, uint8_t role, const u
 		uint32_t rank = list ? list[i] : i;
 
 		if (rank >= ranks)
-			return fail(EINVAL, "the %s include rank %u, but the job has %u ranks", what,
-				    rank, ranks);
+			return fail(EINVAL, "the %s include rank %u, but the job has %u ranks",
+				    what, rank, ranks);
 		if (roles[rank] & role)
 			return fail(EINVAL, "the %s include rank %u twice", what, rank);
 		roles[rank] |= role;

@@ -30,7 +30,7 @@ struct peer {
 	int socket;
 	struct notice notice;
 	size_t notice_bytes;
-	int waits_for; /* its answer to the last query */
+	int waits_for;		    /* its answer to the last query */
 	uint64_t unreachable_since; /* when its link failed; 0 while that works */
 
 	/* A link has one set of slots, and one get at a time, so threads take turns. */
@@ -74,8 +74,8 @@ struct gpusched_channel {
 	char message[384];
 };
 
-#define for_each_peer(peer, channel)                        \
-	for (struct peer *(peer) = (channel)->peers;        \
+#define for_each_peer(peer, channel)                                                               \
+	for (struct peer * (peer) = (channel)->peers;                                              \
 	     (peer) < (channel)->peers + (channel)->peer_count; (peer)++)
 
 /* connections.c */

@@ -35,8 +35,9 @@ int job_blame(const struct gpusched_job *job, unsigned int rank, const struct pu
 		return fail(EACCES, "rank %u at %s has another secret or list of addresses", rank,
 			    where.text);
 	case EPROTO:
-		return fail(EPROTO, "what answers for rank %u at %s is not this version of gpusched",
-			    rank, where.text);
+		return fail(EPROTO,
+			    "what answers for rank %u at %s is not this version of gpusched", rank,
+			    where.text);
 	case ECONNRESET:
 	case ECONNREFUSED:
 		return fail(ECONNRESET, "rank %u died or gave up before it could %s", rank, task);

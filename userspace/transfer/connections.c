@@ -112,7 +112,8 @@ static int open_link(struct peer *peer, struct draft *draft)
 	peer->link->inbox = &peer->inbox;
 	peer->transport = peer->link->transport;
 	error = peer_queue(peer, (struct frame){ .header.type = FRAME_HELLO });
-	return error || peer->socket < 0 ? error : domain_watch(channel->domain, peer->socket, peer);
+	return error || peer->socket < 0 ? error
+					 : domain_watch(channel->domain, peer->socket, peer);
 }
 
 static bool has_greeted(struct peer *peer, const void *unused)

@@ -40,7 +40,8 @@ int span_check(const struct gpusched_span *span, bool will_write)
 	if (span->host || !span->bytes)
 		return 0;
 	if (!span->buffer || !span->stream)
-		return fail(EINVAL, "a span of %zu bytes needs host memory, or a buffer and a stream",
+		return fail(EINVAL,
+			    "a span of %zu bytes needs host memory, or a buffer and a stream",
 			    span->bytes);
 	error = runtime_enter(span->stream);
 	if (error)
@@ -89,7 +90,8 @@ int span_write(const struct gpusched_span *span, size_t offset, const void *data
 		memcpy((char *)span->host + offset, data, size);
 		return 0;
 	}
-	error = gpusched_buffer_write(span->stream, span->buffer, span->offset + offset, data, size);
+	error = gpusched_buffer_write(span->stream, span->buffer, span->offset + offset, data,
+				      size);
 	return error ? error : gpusched_stream_wait(span->stream);
 }
 
@@ -111,7 +113,8 @@ int span_copy_from_device(const struct gpusched_span *span, const void *address)
 
 static bool on_one_device(const struct gpusched_stream *a, const struct gpusched_stream *b)
 {
-	return gpusched_stream_runtime(a) == gpusched_stream_runtime(b) && gpusched_stream_device(a) == gpusched_stream_device(b);
+	return gpusched_stream_runtime(a) == gpusched_stream_runtime(b) &&
+	       gpusched_stream_device(a) == gpusched_stream_device(b);
 }
 
 bool source_is_near(const struct source *source, const struct gpusched_span *destination)
@@ -133,8 +136,8 @@ static int own_stream(struct devices *devices, const struct gpusched_stream *lik
 		own = malloc(sizeof(*own));
 		if (!own)
 			return fail(ENOMEM, "no memory for a stream");
-		error = gpusched_stream_create(gpusched_stream_runtime(like), gpusched_stream_device(like),
-					       &own->stream);
+		error = gpusched_stream_create(gpusched_stream_runtime(like),
+					       gpusched_stream_device(like), &own->stream);
 		if (error) {
 			free(own);
 			return error;

@@ -19,7 +19,7 @@
 struct gpusched_domain {
 	struct gpusched_job *job;
 	struct gpusched_domain *next; /* guarded by the job's lock */
-	int events; /* epoll: every socket and completion queue, and @bell */
+	int events;		      /* epoll: every socket and completion queue, and @bell */
 	int bell;
 
 	pthread_mutex_t lock; /* guards the rest */

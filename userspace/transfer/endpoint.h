@@ -29,7 +29,11 @@ struct endpoint {
 
 struct operation {
 	struct fi_context2 context; /* first, and the provider's to use */
-	enum { IDLE, POSTED, DONE } state;
+	enum {
+		IDLE,
+		POSTED,
+		DONE
+	} state;
 	int error;
 	size_t length; /* of what was received */
 };

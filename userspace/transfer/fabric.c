@@ -113,7 +113,8 @@ static struct fi_info *find_provider(const char *host, struct fi_info *hints)
 
 		hints->domain_attr->control_progress = FI_PROGRESS_CONTROL_UNIFIED;
 		unified = first_usable(host, hints);
-		if (unified && !strcmp(unified->fabric_attr->prov_name, info->fabric_attr->prov_name)) {
+		if (unified &&
+		    !strcmp(unified->fabric_attr->prov_name, info->fabric_attr->prov_name)) {
 			api.fi_freeinfo(info);
 			return unified;
 		}

@@ -7,8 +7,9 @@
 
 static int absent(void)
 {
-	return fail(ELIBACC,
-		    "transfers between hosts need libfabric, and gpusched was built without it: build it with libfabric-dev");
+	return fail(
+		ELIBACC,
+		"transfers between hosts need libfabric, and gpusched was built without it: build it with libfabric-dev");
 }
 
 int fabric_open(const struct address *address, const char *provider, struct fabric **fabric)

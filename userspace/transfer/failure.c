@@ -21,7 +21,8 @@ int channel_break(struct gpusched_channel *channel, unsigned int culprit, int er
 	/* Else they would blame this rank for hanging up, and some have no link to the culprit. */
 	for_each_peer(peer, channel)
 		if (peer->socket >= 0)
-			notice_send(peer->socket, (struct notice){ NOTICE_BROKEN, -error, culprit });
+			notice_send(peer->socket,
+				    (struct notice){ NOTICE_BROKEN, -error, culprit });
 	channel_disconnect(channel);
 	domain_wake(channel->domain);
 	return error;
@@ -86,8 +87,9 @@ static void obey_notice(struct peer *peer, struct notice notice)
 	if (notice.type == NOTICE_QUERY)
 		notice_send(peer->socket,
 			    (struct notice){ .type = NOTICE_WAITING,
-					     .rank = channel->awaited == NOBODY ? channel->rank
-										: (uint32_t)channel->awaited });
+					     .rank = channel->awaited == NOBODY
+							     ? channel->rank
+							     : (uint32_t)channel->awaited });
 	else if (notice.type == NOTICE_WAITING && has_rank)
 		peer->waits_for = notice.rank;
 	else if (notice.type == NOTICE_BROKEN && has_rank && describe_fault(notice.code))
@@ -111,7 +113,8 @@ void peer_read_notices(struct peer *peer)
 			channel_progress(peer->channel);
 			if (!peer->inbox.left)
 				lose_peer(peer, peer->inbox.rank,
-					  fail(ECONNRESET, "rank %u died, or its connection was cut",
+					  fail(ECONNRESET,
+					       "rank %u died, or its connection was cut",
 					       peer->inbox.rank));
 			return;
 		}

@@ -12,7 +12,10 @@
 static const char protocol[16] = "gpusched ranks 1";
 
 /* Part of what is signed, so that neither side's proof can be played back as the other's. */
-enum signer { CALLER = 1, LISTENER = 2 };
+enum signer {
+	CALLER = 1,
+	LISTENER = 2
+};
 
 int fill_random(void *bytes, size_t size)
 {

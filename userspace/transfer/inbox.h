@@ -40,7 +40,7 @@ struct pull {
 
 struct inbox {
 	uint32_t rank;
-	bool sends; /* to this rank */
+	bool sends;    /* to this rank */
 	bool receives; /* from this rank */
 	bool greeted;
 	bool left;

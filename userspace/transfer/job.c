@@ -216,9 +216,10 @@ static int number_hosts(struct gpusched_job *job)
 		return 0;
 	for (unsigned int rank = 0; rank < ranks; rank++)
 		if (!address_is_ip(&job->members[rank].given))
-			return fail(EINVAL,
-				    "the job needs the network, but rank %u has no address on it: set GPUSCHED_INTERFACE, or list it as HOST:PORT",
-				    rank);
+			return fail(
+				EINVAL,
+				"the job needs the network, but rank %u has no address on it: set GPUSCHED_INTERFACE, or list it as HOST:PORT",
+				rank);
 	return 0;
 }
 

@@ -19,9 +19,10 @@ static int refuse_other_launchers(void)
 		const char *count = secure_getenv(counts[i]);
 
 		if (count && strtol(count, NULL, 10) > 1)
-			return fail(ELIBACC,
-				    "%s shows several ranks, but the launcher serves no PMIx: use srun --mpi=pmix, or set GPUSCHED_ADDRESSES",
-				    counts[i]);
+			return fail(
+				ELIBACC,
+				"%s shows several ranks, but the launcher serves no PMIx: use srun --mpi=pmix, or set GPUSCHED_ADDRESSES",
+				counts[i]);
 	}
 	return 0;
 }
@@ -234,8 +235,9 @@ void launcher_close(struct launcher *launcher)
 
 static int absent(void)
 {
-	return fail(ELIBACC,
-		    "a launcher started this process, but gpusched was built without PMIx: build it with libpmix-dev, or set GPUSCHED_ADDRESSES");
+	return fail(
+		ELIBACC,
+		"a launcher started this process, but gpusched was built without PMIx: build it with libpmix-dev, or set GPUSCHED_ADDRESSES");
 }
 
 int launcher_open(struct launcher **launcher, uint32_t *rank, uint32_t *ranks)

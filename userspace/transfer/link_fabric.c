@@ -35,7 +35,10 @@ struct fabric_link {
 	struct fid_mr *packet_region;
 };
 
-enum direction { INWARD, OUTWARD };
+enum direction {
+	INWARD,
+	OUTWARD
+};
 
 struct message {
 	enum direction direction;
@@ -124,7 +127,8 @@ static int collect_packets(struct fabric_link *link, enum direction direction)
 
 static int move_piece(struct fabric_link *link, enum direction direction, unsigned int slot)
 {
-	struct piece *piece = &(direction == INWARD ? link->link.incoming : link->link.outgoing)[slot];
+	struct piece *piece =
+		&(direction == INWARD ? link->link.incoming : link->link.outgoing)[slot];
 	struct piece_operation *mine = &link->pieces[direction][slot];
 	int error = 0;
 

@@ -8,7 +8,11 @@
 
 #include "transfer/handshake.h"
 
-enum { LOCAL_SOCKET, GIVEN_SOCKET, LISTENING_SOCKETS };
+enum {
+	LOCAL_SOCKET,
+	GIVEN_SOCKET,
+	LISTENING_SOCKETS
+};
 
 struct listener;
 

@@ -22,8 +22,8 @@ struct loans {
 	uint32_t published_count;
 };
 
-int loans_add(struct loans *loans, const struct source *source, uint32_t borrower,
-	      const char *name, struct loan **loan);
+int loans_add(struct loans *loans, const struct source *source, uint32_t borrower, const char *name,
+	      struct loan **loan);
 const struct loan *loans_find_published(const struct loans *loans, const char *name);
 void loans_clear(struct loans *loans);
 

@@ -11,9 +11,9 @@
 
 enum notice_type {
 	NOTICE_WAKE = 1, /* shared memory has changed */
-	NOTICE_BROKEN, /* @rank broke the channel, with errno @code */
-	NOTICE_QUERY, /* a deadline is near: whom do you wait for? */
-	NOTICE_WAITING, /* for @rank */
+	NOTICE_BROKEN,	 /* @rank broke the channel, with errno @code */
+	NOTICE_QUERY,	 /* a deadline is near: whom do you wait for? */
+	NOTICE_WAITING,	 /* for @rank */
 };
 
 struct notice {

@@ -19,9 +19,11 @@ static int list_arrivals(struct gpusched_channel *channel)
 	if (!round->arrivals)
 		return fail(ENOMEM, "no memory to list %zu buffers", total);
 	for_each_peer(peer, channel)
-		for (struct offer *each = current_batch(&peer->inbox)->first; each; each = each->next)
+		for (struct offer *each = current_batch(&peer->inbox)->first; each;
+		     each = each->next)
 			round->arrivals[round->arrival_count++] =
-				(struct gpusched_arrival){ each->bytes, peer->inbox.rank, each->name };
+				(struct gpusched_arrival){ each->bytes, peer->inbox.rank,
+							   each->name };
 	return 0;
 }
 

@@ -5,7 +5,11 @@
 
 #include "transfer/channel.h"
 
-enum role { ANY_ROLE, AS_SENDER, AS_RECEIVER };
+enum role {
+	ANY_ROLE,
+	AS_SENDER,
+	AS_RECEIVER
+};
 
 /* Takes the domain's lock, even when it gives an error. */
 int round_enter(struct gpusched_channel *channel, enum role role);

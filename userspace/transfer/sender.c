@@ -51,7 +51,8 @@ static int add_to_batch(struct gpusched_channel *channel, unsigned int receiver,
 	if (error)
 		return error;
 	if (channel->round.barrier_sent)
-		return fail(EINVAL, "\"%s\" comes after this round's barrier: finish the round first",
+		return fail(EINVAL,
+			    "\"%s\" comes after this round's barrier: finish the round first",
 			    printable(name).text);
 	if (peer->sent.offers == GPUSCHED_MAX_ROUND_BUFFERS)
 		return fail(E2BIG, "a round takes at most %d buffers for rank %u",
@@ -89,7 +90,8 @@ int gpusched_barrier(struct gpusched_channel *channel, uint32_t flags)
 {
 	if (flags & ~GPUSCHED_BARRIER_NO_GETS)
 		return fail(EINVAL, "unknown barrier flags %#x", flags);
-	return round_leave(channel, round_enter(channel, AS_SENDER) ?: send_barrier(channel, flags));
+	return round_leave(channel,
+			   round_enter(channel, AS_SENDER) ?: send_barrier(channel, flags));
 }
 
 static bool may_ask(struct peer *peer, const void *unused)

@@ -56,9 +56,10 @@ static int settle_list(struct gpusched_job_options *settings)
 		return 0;
 	settings->secret = text_or_variable(settings->secret, "GPUSCHED_SECRET");
 	if (!settings->secret || strlen(settings->secret) < MIN_SECRET_BYTES)
-		return fail(EINVAL,
-			    "a list of addresses needs a secret of %d bytes or more: set GPUSCHED_SECRET to the same on each rank",
-			    MIN_SECRET_BYTES);
+		return fail(
+			EINVAL,
+			"a list of addresses needs a secret of %d bytes or more: set GPUSCHED_SECRET to the same on each rank",
+			MIN_SECRET_BYTES);
 	if (!from_environment)
 		return 0;
 	if (!text_or_variable(NULL, "GPUSCHED_RANK"))

@@ -24,16 +24,16 @@ enum frame_type {
 	FRAME_HELLO = 1, /* first on a link */
 	FRAME_OFFER, /* buffer number @index of the batch: @name, @bytes, and @loan or a payload */
 	FRAME_BARRIER, /* the batch has @index buffers */
-	FRAME_GET, /* asks for @name; one at a time */
-	FRAME_ANSWER, /* to a get: like an offer, without a name */
-	FRAME_PULL, /* asks for @bytes at @offset of @loan, in slot @index */
-	FRAME_END, /* the second barrier: no more gets */
+	FRAME_GET,     /* asks for @name; one at a time */
+	FRAME_ANSWER,  /* to a get: like an offer, without a name */
+	FRAME_PULL,    /* asks for @bytes at @offset of @loan, in slot @index */
+	FRAME_END,     /* the second barrier: no more gets */
 	FRAME_RELEASE, /* the receiver is done with the batch */
-	FRAME_BYE, /* last on a link */
+	FRAME_BYE,     /* last on a link */
 };
 
-#define FRAME_INLINE (1u << 0) /* the payload is the buffer */
-#define FRAME_SHARED (1u << 1) /* the payload is a struct device_share */
+#define FRAME_INLINE (1u << 0)	/* the payload is the buffer */
+#define FRAME_SHARED (1u << 1)	/* the payload is a struct device_share */
 #define FRAME_MISSING (1u << 2) /* nothing was published under that name */
 #define FRAME_NO_GETS (1u << 3) /* a barrier that is also the second */
 
