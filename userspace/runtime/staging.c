@@ -7,14 +7,14 @@
 #include "runtime/state.h"
 
 /* A step costs two driver calls, but nothing overlaps the first and the last. */
-#define MIN_STEP (512 * KIB)
 #define STEPS_IN_COPY 16
 #define MIN_SLOT_SIZE (64 * KIB)
 
-/* bench-memory --sweep times the alternatives. */
+/* `bench-memory sweep` times the alternatives. */
 const struct staging_tuning default_staging_tuning = {
 	.slots = 4,
 	.slot_size = 8 * MIB,
+	.min_step = 512 * KIB,
 	.threads = 12,
 	.upload_bypass = 0,
 	.download_bypass = 16 * MIB,
@@ -81,9 +81,12 @@ static char *slot_memory(const struct staging *ring, const struct staging_slot *
 	return ring->memory + (slot - ring->slots) * ring->slot_size;
 }
 
-static size_t step_for(const struct staging *ring, size_t size)
+static size_t step_for(const struct gpusched_stream *stream, size_t size)
 {
-	return min_size(round_up(div_round_up(size, STEPS_IN_COPY), MIN_STEP), ring->slot_size);
+	size_t step = div_round_up(size, STEPS_IN_COPY);
+
+	return min_size(round_up(step, runtime_of(stream)->tuning.min_step),
+			stream->staging.slot_size);
 }
 
 static int upload_staged(struct gpusched_stream *stream, char *to, struct host_copy copy)
@@ -102,7 +105,7 @@ static int upload_staged(struct gpusched_stream *stream, char *to, struct host_c
 		if (err)
 			break;
 		copy.to = slot_memory(ring, slot);
-		copy.size = min_size(step_for(ring, size), size - copy.offset);
+		copy.size = min_size(step_for(stream, size), size - copy.offset);
 		host_gather(runtime->workers, &copy);
 		err = queue_copy(&stream->queue, TO_DEVICE, to + copy.offset, copy.to, copy.size);
 		if (!err)
@@ -156,7 +159,7 @@ static int download_staged(struct gpusched_stream *stream, char *to, const char 
 	struct gpusched_runtime *runtime = runtime_of(stream);
 	struct staging *ring = &stream->staging;
 	struct staging_slot *flying[STAGING_MAX_SLOTS];
-	size_t step = step_for(ring, size), steps = div_round_up(size, step), asked = 0;
+	size_t step = step_for(stream, size), steps = div_round_up(size, step), asked = 0;
 	struct host_copy copy = {
 		.threads = runtime->tuning.threads,
 		.bypass_cache = size >= runtime->tuning.download_bypass,
@@ -203,7 +206,7 @@ static int relay(struct gpusched_stream *to_stream, char *to, struct gpusched_st
 	for (size_t done = 0, step; !err && done < size; done += step) {
 		struct staging_slot *slot;
 
-		step = min_size(step_for(ring, size), size - done);
+		step = min_size(step_for(from_stream, size), size - done);
 		err = device_bind(from_stream->device);
 		if (!err)
 			err = fetch(from_stream, from + done, step, &slot);

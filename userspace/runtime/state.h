@@ -23,6 +23,7 @@
 struct staging_tuning {
 	unsigned int slots;
 	size_t slot_size;
+	size_t min_step;
 	unsigned int threads; /* 0 means all */
 	/* The sizes of copy from which stores bypass the cache. */
 	size_t upload_bypass;
