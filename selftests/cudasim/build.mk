@@ -30,8 +30,8 @@ $(CUDASIM): $(call objects,$(CUDASIM_SOURCES)) $(CUDASIM_KERNEL_OBJECTS)
 .PHONY: cudasim
 cudasim: $(CUDASIM)
 
-# switch.S is written for x86-64.
-ifneq ($(and $(CUDA_HEADER),$(filter x86_64,$(shell uname -m))),)
+# A library built without nvcc refuses CUDA cards, and switch.S is written for x86-64.
+ifneq ($(and $(NVCC),$(CUDA_HEADER),$(filter x86_64,$(shell uname -m))),)
 TEST_PROGRAMS += $(CUDASIM)
 $(call test_helper,simulator,selftests/cudasim/simulator_test.c,$(CUDASIM))
 endif
@@ -41,7 +41,7 @@ $(call test_helper,driver-failures,selftests/cudasim/driver_failures_test.c, \
 # $(call cudasim_test,PROGRAM,RUNNER) adds the test cudasim-PROGRAM, which runs a program of
 # $(BUILD)/tests through a script of this folder.
 define cudasim_test_rule
-$(BUILD)/tests/cudasim-$(1): selftests/cudasim/build.mk
+$(BUILD)/tests/cudasim-$(1): selftests/cudasim/build.mk | $(filter %/tests/$(1),$(TEST_PROGRAMS))
 	@mkdir -p $$(@D)
 	@printf '#!/bin/sh\nexec selftests/cudasim/$(2) "$$$${0%%/*}/$(1)"\n' >$$@
 	@chmod +x $$@

@@ -12,6 +12,10 @@ cargo_program = $(call quiet,CARGO)cargo rustc --quiet --release --locked --offl
 $(BUILD)/tests/agrees-with-arkworks: $(REFERENCE_SOURCES) | $(LIBCOMPUTE)
 	$(call cargo_program,reference)
 
-TEST_PROGRAMS += $(BUILD)/tests/agrees-with-arkworks
-TESTS += $(addprefix selftests/reference/agrees-with-arkworks-on-,cpu gpu cudasim)
-TESTS += selftests/reference/benchmark_reports_honestly.py
+# Copied, so that they count as not built, and are skipped, when the program is.
+ARKWORKS_TESTS := $(addprefix $(BUILD)/tests/agrees-with-arkworks-on-,cpu gpu cudasim)
+$(ARKWORKS_TESTS): $(BUILD)/tests/%: selftests/reference/% | $(BUILD)/tests/agrees-with-arkworks
+	@install $< $@
+
+TEST_PROGRAMS += $(ARKWORKS_TESTS)
+TESTS += $(ARKWORKS_TESTS) selftests/reference/benchmark_reports_honestly.py

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from floors import phase_floors
 from rows import CURVES, Row
-from targets import GOALS, REQUIRED, Target, Verdict, verdicts
+from targets import GOALS, GOALS_WITHOUT_ROWS, REQUIRED, Target, Verdict, verdicts
 
 TITLES = {"msm": "MSM beside sppark", "ntt": "NTT beside sppark", "cpu": "CPU MSM beside blst"}
 USUAL_PHASE_SIZES = (16, 20, 24)
@@ -110,6 +110,7 @@ def markdown(machine: str, rows: list[Row], all_phases: bool) -> str:
         lines += phases(work, rows if all_phases else usual)
     lines += targets("Requirements", REQUIRED, rows)
     lines += targets("Goals", GOALS, rows)
+    lines.append(f"\nGoals that have no rows: {GOALS_WITHOUT_ROWS}.")
     failures: dict[str, list[str]] = {}
     for row in rows:
         if row.problem:

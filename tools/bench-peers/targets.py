@@ -86,6 +86,9 @@ GOALS = [
     Target("CPU MSM", "cpu", 16, 20, "mean", 1),
 ]
 
+# Named in every report, so that they are not taken to be met.
+GOALS_WITHOUT_ROWS = "G1 MSM with precomputed tables; 1,000 MSMs of 2^12 on the same bases"
+
 
 def judge(target: Target, curve: str, rows: list[Row]) -> Verdict | None:
     """None if the target is not about this curve."""
