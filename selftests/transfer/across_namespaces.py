@@ -68,7 +68,7 @@ class AcrossNamespaces(jobs.JobTest):
         return job
 
     def test_2_to_8_ranks_exchange(self) -> None:
-        for ranks, largest in ((2, 1 << 30), (5, 70001), (8, 70001)):
+        for ranks, largest in ((2, jobs.EVERY_SIZE), (5, 70001), (8, 70001)):
             places = [rank % HOSTS for rank in range(ranks)]
             with self.start(places, arguments("exchange", largest=largest)) as job:
                 reports = job.reports()

@@ -31,7 +31,7 @@ $(call test,transfer_calls_check_arguments,selftests/transfer/calls_check_argume
 	$(LIBCOMPUTE) $(LIBGPUSCHED))
 
 TESTS += $(addprefix selftests/transfer/,rounds_deliver.py failures_name_the_rank.py \
-	across_namespaces.py jobs_admit_members.py threads_do_not_race.py)
+	across_namespaces.py cards_exchange.py jobs_admit_members.py threads_do_not_race.py)
 
 FUZZERS += transfer_wire transfer_addresses
 FUZZ_SOURCES_transfer_wire := userspace/common/error.c \

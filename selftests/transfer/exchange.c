@@ -208,6 +208,7 @@ static struct gpusched_runtime *open_runtime(void)
 	if (!device)
 		return NULL;
 	options.backend = strcmp(device, "cuda") ? GPUSCHED_BACKEND_CPU : GPUSCHED_BACKEND_CUDA;
+	share.flags = number("yields", 0) ? GPUSCHED_CAN_YIELD : 0;
 	if (options.backend == GPUSCHED_BACKEND_CUDA)
 		must(NULL, gpusched_claim_acquire(&share, GPUSCHED_FOREVER, &claim));
 	must(NULL, gpusched_runtime_open(claim, &options, &runtime));

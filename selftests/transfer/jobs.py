@@ -18,7 +18,9 @@ from typing import Any
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 RANK = str(BUILD / "tests/transfer-rank")
 PATIENCE_SECONDS = 200
-FABRIC = {"GPUSCHED_TRANSPORT": "fabric", "FI_PROVIDER": "tcp"}
+EVERY_SIZE = 1 << 30
+# By default the provider fills 70 MB of buffers for each endpoint, which is most of a short test.
+FABRIC = {"GPUSCHED_TRANSPORT": "fabric", "FI_PROVIDER": "tcp", "FI_OFI_RXM_MSG_RX_SIZE": "64"}
 SHARED: dict[str, str] = {}
 ISOLATED = "TRANSFER_TEST_ISOLATED" in os.environ
 

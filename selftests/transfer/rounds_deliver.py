@@ -2,15 +2,9 @@
 # SPDX-License-Identifier: MIT
 """Rounds carry the right bytes in the right order, over each path."""
 
-import os
-import unittest
-
 import jobs
 import tap
-from jobs import FABRIC, RANK, SHARED, arguments, needs_fabric, needs_mpirun
-
-EVERY_SIZE = 1 << 30
-SIMULATOR = jobs.BUILD / "tests/cudasim"
+from jobs import EVERY_SIZE, FABRIC, RANK, SHARED, arguments, needs_fabric, needs_mpirun
 
 
 class UnderMpirun(jobs.JobTest):
@@ -90,42 +84,6 @@ class SharedMemory(jobs.JobTest):
 @needs_fabric
 class Libfabric(SharedMemory):
     settings = FABRIC
-
-
-class CudaMemory(jobs.JobTest):
-    def exchange(self, settings: dict[str, str]) -> None:
-        command = [RANK, *arguments("exchange", rounds=6, largest=EVERY_SIZE, device="cuda")]
-        reports = jobs.run(2, settings, command)
-        self.assert_completed(reports, 2, 6)
-
-    def simulated(self, **settings: str) -> dict[str, str]:
-        if not (SIMULATOR / "libcuda.so.1").exists():
-            self.skipTest("the simulated CUDA driver is not built")
-        return {"LD_LIBRARY_PATH": str(SIMULATOR), **settings}
-
-    def test_simulated_cards_copy_through_ipc_and_map_each_chunk_once(self) -> None:
-        command = [RANK, *arguments("exchange", rounds=20, device="cuda")]
-        with jobs.loopback_job(2, self.simulated()) as job:
-            job.start(0, ["sh", "-c", 'exec "$@" 2>&1', "sh", *command], CUDASIM_TRACE="1")
-            job.start(1, command)
-            trace = job.output(0)
-            self.assert_completed(jobs.parse(trace) | job.reports(), 2, 20)
-        self.assertEqual(trace.count("cuIpcOpenMemHandle"), 1)
-        self.assertEqual(trace.count("cuIpcCloseMemHandle"), 1)
-
-    def test_simulated_cards_take_buffers_of_every_size(self) -> None:
-        self.exchange(self.simulated())
-
-    def test_simulated_cards_stage_what_cannot_be_mapped(self) -> None:
-        self.exchange(self.simulated(CUDASIM_FAIL_FUNCTION="cuIpcOpenMemHandle"))
-
-    @needs_fabric
-    def test_simulated_cards_stage_between_hosts(self) -> None:
-        self.exchange(self.simulated(**FABRIC))
-
-    @unittest.skipUnless(os.path.exists("/dev/nvidiactl"), "there is no GPU")
-    def test_a_real_card_takes_buffers_of_every_size(self) -> None:
-        self.exchange({})
 
 
 if __name__ == "__main__":

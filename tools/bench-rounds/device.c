@@ -141,6 +141,7 @@ int main(void)
 	pid_t child;
 
 	require(mkdtemp(folder), "cannot make a folder in /tmp");
+	setlinebuf(stdout);
 	child = fork();
 	require(child >= 0, "cannot fork");
 	run_rank(child ? SENDER : RECEIVER, folder);
