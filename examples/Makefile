@@ -5,7 +5,9 @@
 CFLAGS ?= -O2 -Wall -Wextra
 PKG_CONFIG ?= pkg-config
 
-all: msm_and_ntt raw_ioctl
+VPATH := parameter-server
+
+all: msm_and_ntt parameter_server raw_ioctl
 
 # The run path lets a program find libraries in a prefix that the loader doesn't search.
 %: %.c

@@ -70,7 +70,8 @@ install: $(if $(strip $(WOULD_DROP_KERNELS)),,all)
 	done
 	$(call write_man3,'$(DESTDIR)$(DATADIR)/man/man3')
 	$(call put,$(wildcard README.md docs/*.md),$(DATADIR)/doc/gpusched)
-	$(call put,examples/Makefile $(wildcard examples/*.[ch]),$(DATADIR)/doc/gpusched/examples)
+	$(call put,examples/Makefile $(wildcard examples/*.[ch] examples/*/*.[ch]),\
+		$(DATADIR)/doc/gpusched/examples)
 	$(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(PREFIX)),-ldconfig))
 
 install-dkms:

@@ -48,6 +48,7 @@ hold() {
 	shift
 	rm -f "$held".*
 	mkfifo "$held.in"
+	# shellcheck disable=SC2002 # a redirection would wait for let_go before COMMAND starts
 	{ { cat "$held.in" | "$@" >"$held.out"; } || true; : >"$held.done"; } >/dev/null 2>&1 &
 	eventually test -s "$held.out"
 }

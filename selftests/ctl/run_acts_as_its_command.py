@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""What a caller and a command see of `gpuschedctl run`: statuses, environment, signals, terminal."""
+"""What callers and commands see of `run`: statuses, environment, signals, terminal."""
 
 import json
 import os

@@ -102,6 +102,12 @@ class Supervisor(HostCase):
         self.ctl("run", "--priority", "urgent", "true")
         self.assertEqual(wrapper.wait(PATIENCE), 4)
 
+    def test_an_old_prover_with_the_priority_file_asks_it_to_yield_too(self) -> None:
+        script = "trap 'exit 4' USR2; echo $$; while sleep .05; do :; done"
+        wrapper, _ = self.hold("--on-yield", "USR2", script=script)
+        self.start("flock", self.tmpdir / "bellman.priority.lock", "cat")
+        self.assertEqual(wrapper.wait(PATIENCE), 4)
+
     def test_the_claim_outlives_a_killed_broker(self) -> None:
         wrapper, command = self.hold()
         self.broker.kill()

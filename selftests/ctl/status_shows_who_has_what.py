@@ -111,6 +111,14 @@ class Status(HostCase):
                 self.assertEqual(found, [(kind, os.getpid())])
                 self.assertEqual(self.ctl().stdout.count(f"pid {os.getpid()} "), rows)
 
+    def test_an_urgent_claim_is_no_stranger_to_the_priority_file(self) -> None:
+        probe = ("flock", "-ns", self.tmpdir / "bellman.priority.lock", "true")
+        with (self.tmpdir / "bellman.gpu.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            self.queue("urgent", "--priority", "urgent")
+            until(lambda: self.call(*probe, expect=None).returncode)
+            self.assertEqual([lock["kind"] for lock in self.status()["lock_files"]], ["all"])
+
     def test_finds_the_process_that_keeps_a_dead_ones_lock_file(self) -> None:
         script = 'exec 9>"$TMPDIR/bellman.gpu.lock"; flock 9; echo; read _'
         heir = self.start("sh", "-c", script)

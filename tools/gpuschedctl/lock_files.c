@@ -14,6 +14,8 @@
 /* PROC_PID_INIT_INO, which the kernel has never changed. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
+#define OPEN_FLAGS (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
 struct exclusive_lock {
 	pid_t pid;
 	dev_t device;
@@ -166,6 +168,18 @@ static bool add_file(struct lock_files *locks, enum gpusched_lock_file kind,
 	return lock->exists;
 }
 
+/* An urgent claim may take the priority file too, and adds a record lock to say so. */
+static bool is_held_by_a_claim(const struct lock_file *lock)
+{
+	struct flock mark = { .l_type = F_WRLCK, .l_len = 1 };
+	int file = open(lock->path, OPEN_FLAGS);
+	bool marked = file >= 0 && !fcntl(file, F_OFD_GETLK, &mark) && mark.l_type != F_UNLCK;
+
+	if (file >= 0)
+		close(file);
+	return marked;
+}
+
 void lock_files_read(const struct gpusched_card_entry *cards, size_t count,
 		     struct lock_files *locks)
 {
@@ -178,6 +192,9 @@ void lock_files_read(const struct gpusched_card_entry *cards, size_t count,
 		any |= add_file(locks, GPUSCHED_LOCK_FILE_ONE_CARD, &cards[i]);
 	if (any && (read_proc_locks(locks) || in_inner_pid_namespace()))
 		search_processes(locks);
+	for (struct lock_file *lock = locks->files; lock < locks->files + locks->count; lock++)
+		if (lock->held && lock->kind == GPUSCHED_LOCK_FILE_PRIORITY)
+			lock->held = !is_held_by_a_claim(lock);
 }
 
 bool lock_file_holds(const struct lock_file *lock, uint32_t card)
@@ -194,13 +211,12 @@ bool lock_file_is_open_to_all(const struct lock_file *lock)
 /* A file that exists is mended in place: replacing it would admit a second holder. */
 int lock_file_open_to_all(const struct lock_file *lock)
 {
-	int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-	int file = open(lock->path, flags | O_CREAT | O_EXCL, 0666);
+	int file = open(lock->path, OPEN_FLAGS | O_CREAT | O_EXCL, 0666);
 	struct stat found;
 	int err = 0;
 
 	if (file < 0 && errno == EEXIST)
-		file = open(lock->path, flags);
+		file = open(lock->path, OPEN_FLAGS);
 	if (file < 0 && errno == ELOOP)
 		return fail(ELOOP, "%s is a symbolic link, and was left alone", lock->path);
 	if (file < 0)
