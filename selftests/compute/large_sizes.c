@@ -44,7 +44,8 @@ DEVICE_TEST(msm_streams_through_a_quarter_of_its_size)
 	const struct recipe recipe = { .count = (size_t)1 << large_log(&self->rig, 23) };
 
 	rig_configure(&self->rig,
-		      (struct rig_settings){ .budget = max_size(recipe.count * 32, 256 * KIB) });
+		      (struct rig_settings){
+			      .budget = max_size(recipe.count * 32, tight_budget(&self->rig)) });
 	EXPECT_TRUE(sums_right(self->rig.stream, recipe));
 }
 

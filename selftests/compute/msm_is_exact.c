@@ -119,7 +119,7 @@ DEVICE_TEST(streams_terms_that_exceed_the_budget)
 {
 	struct recipe recipe = { .count = odd_count(14) };
 
-	rig_configure(&self->rig, (struct rig_settings){ .budget = 256 * KIB });
+	rig_configure(&self->rig, (struct rig_settings){ .budget = tight_budget(&self->rig) });
 	for (recipe.group = 0; recipe.group < GROUPS; recipe.group++) {
 		recipe.scalars = recipe.group % 2 ? WITNESS : UNIFORM;
 		recipe.placement = recipe.group / 2 ? STRIDED | MONTGOMERY_SCALARS : ON_HOST;

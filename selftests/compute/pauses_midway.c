@@ -6,10 +6,8 @@
 #include "compute/transforms.h"
 #include "compute/tripwire.h"
 
-/* With these, each back end needs several pieces for the work below. */
-#define BUDGET MIB
-#define THREADS 1
-#define TERMS 20011
+/* On one thread and a tight budget, each back end needs several pieces for these. */
+#define TERMS 4201
 #define NTT_LOG_SIZE 8
 #define NTT_BATCH 300
 
@@ -19,6 +17,12 @@ struct rival {
 	pthread_t thread;
 	bool was_granted;
 };
+
+static void tighten(struct rig *rig, size_t resident_bytes, bool can_yield)
+{
+	rig_configure(rig,
+		      (struct rig_settings){ tight_budget(rig) + resident_bytes, 1, can_yield });
+}
 
 static void ask_to_yield(void *context)
 {
@@ -66,7 +70,7 @@ DEVICE_TEST(msm_of_host_points_yields_and_goes_on)
 	struct rival rival = { .rig = &self->rig };
 	struct terms terms;
 
-	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = true });
+	tighten(&self->rig, TERMS * sizeof(struct scalar), true);
 	terms_make(&terms, self->rig.stream,
 		   (struct recipe){
 			   .group = 2, .count = TERMS, .placement = STRIDED | DEVICE_SCALARS });
@@ -82,8 +86,7 @@ DEVICE_TEST(msm_of_resident_bases_yields_and_goes_on)
 {
 	struct recipe recipe = { .group = 2, .count = TERMS };
 
-	rig_configure(&self->rig,
-		      (struct rig_settings){ BUDGET / 2 + TERMS * 64, THREADS, .can_yield = true });
+	tighten(&self->rig, TERMS * gpusched_point_size(GPUSCHED_BN254, GPUSCHED_G1), true);
 	for (int borrow = 0; borrow < 2; borrow++) {
 		struct rival rival = { .rig = &self->rig };
 		struct terms terms;
@@ -105,7 +108,7 @@ DEVICE_TEST(ntt_batch_yields_and_goes_on)
 	struct rival rival = { .rig = &self->rig };
 	struct transforms batch;
 
-	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = true });
+	tighten(&self->rig, 0, true);
 	make_batch(&batch, &self->rig);
 	tripwire_set(batch.output, ask_to_yield, take_turn, &rival);
 	EXPECT_TRUE(transforms_run_right(&batch));
@@ -146,7 +149,7 @@ DEVICE_TEST(cancelled_msm_leaves_its_result_alone)
 		struct point sum, before;
 		struct terms terms;
 
-		rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, can_yield });
+		tighten(&self->rig, 0, can_yield);
 		terms_make(&terms, self->rig.stream, (struct recipe){ .group = 2, .count = TERMS });
 		memset(&before, POISON, sizeof(before));
 		sum = before;
@@ -164,7 +167,7 @@ DEVICE_TEST(cancelled_ntt_batch_leaves_no_transform_half_done)
 	struct transforms batch;
 	size_t done = 0;
 
-	rig_configure(&self->rig, (struct rig_settings){ BUDGET, THREADS, .can_yield = false });
+	tighten(&self->rig, 0, false);
 	make_batch(&batch, &self->rig);
 	tripwire_set(batch.output, cancel, NULL, &self->rig);
 	EXPECT_EQ(-ECANCELED, transforms_run(&batch));

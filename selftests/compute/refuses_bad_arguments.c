@@ -90,8 +90,9 @@ DEVICE_TEST(bases_beyond_the_budget)
 	struct gpusched_bases *bases;
 	struct terms terms;
 
-	rig_configure(&self->rig, (struct rig_settings){ .budget = 256 * KIB });
-	terms_make(&terms, self->rig.stream, (struct recipe){ .count = 3000 });
+	rig_configure(&self->rig, (struct rig_settings){ .budget = tight_budget(&self->rig) });
+	terms_make(&terms, self->rig.stream,
+		   (struct recipe){ .count = tight_budget(&self->rig) / 96 + 1 });
 	EXPECT_TRUE(refused(gpusched_bases_create(terms.stream, &terms.points, 2, &bases), EINVAL,
 			    "unknown flags"));
 	EXPECT_EQ(-ENOMEM, gpusched_bases_create(terms.stream, &terms.points, 0, &bases));

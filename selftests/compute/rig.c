@@ -18,6 +18,11 @@ void must_succeed(int result, const char *call, const char *file, int line)
 	_exit(1);
 }
 
+size_t tight_budget(const struct rig *rig)
+{
+	return rig->backend == GPUSCHED_BACKEND_CPU ? 256 * KIB : MIB;
+}
+
 unsigned int bounded_log(unsigned int log_size)
 {
 	const char *limit = getenv("GPUSCHED_TEST_MAX_LOG");

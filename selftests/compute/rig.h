@@ -49,6 +49,9 @@ const char *rig_open(struct rig *rig, enum gpusched_backend backend);
 void rig_configure(struct rig *rig, struct rig_settings settings);
 void rig_close(struct rig *rig);
 
+/* Little more than the back end's smallest plan for an MSM. */
+size_t tight_budget(const struct rig *rig);
+
 /* @log_size, or GPUSCHED_TEST_MAX_LOG if that is less. */
 unsigned int bounded_log(unsigned int log_size);
 
