@@ -89,6 +89,9 @@ class Environment(HostCase):
         result = self.call(CTL, "run", "sh", "-c", script, "sh", "--gpus $(x)", text="in\n")
         self.assertEqual(result.stdout, "in\n--gpus $(x)\n0\n1\n2\n")
 
+    def test_closed_streams_stay_closed(self) -> None:
+        self.call("sh", "-c", "gpuschedctl run test ! -e /proc/self/fd/2 <&- >&- 2>&-")
+
     def test_lock_files_in_the_private_tmpdir_meet_nobody_and_go_away(self) -> None:
         script = 'echo "$TMPDIR"; flock -n "$TMPDIR/bellman.gpu.lock" true'
         private = Path(self.ctl("run", "sh", "-c", script).stdout.strip())

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,10 +46,19 @@ static void check_output(void)
 	}
 }
 
+/* Otherwise a claim's socket could get the number of a closed stream, and our messages with it. */
+static void plug_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+}
+
 int main(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "-";
 
+	plug_closed_streams();
 	setlocale(LC_CTYPE, "");
 	atexit(check_output);
 	if (!strcmp(first, "--version") || !strcmp(first, "-V")) {
