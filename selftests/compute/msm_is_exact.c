@@ -153,4 +153,31 @@ DEVICE_TEST(bases_outlive_their_points_and_their_stream)
 	terms_free(&terms);
 }
 
+static void *sum_on_thread(void *terms)
+{
+	return terms_sum_right(terms) ? terms : NULL;
+}
+
+DEVICE_TEST(threads_share_operands_on_streams_of_their_own)
+{
+	struct terms shared, copies[4];
+	pthread_t threads[ARRAY_SIZE(copies)];
+
+	terms_make(&shared, self->rig.stream,
+		   (struct recipe){ .count = odd_count(11), .placement = ON_DEVICE });
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
+		copies[i] = shared;
+		must(gpusched_stream_create(self->rig.runtime, 0, &copies[i].stream));
+		must(-pthread_create(&threads[i], NULL, sum_on_thread, &copies[i]));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
+		void *right;
+
+		pthread_join(threads[i], &right);
+		EXPECT_NE(NULL, right);
+		gpusched_stream_free(copies[i].stream);
+	}
+	terms_free(&shared);
+}
+
 TEST_HARNESS_MAIN

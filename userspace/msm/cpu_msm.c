@@ -48,8 +48,8 @@ static void recode(const struct field *field, struct recoded *out, const void *s
 	memcpy(value, scalar, sizeof(value));
 	if (montgomery)
 		field_from_montgomery(field, value, value);
-	while (!limbs_less(value, field->modulus, SCALAR_LIMBS))
-		limbs_sub(value, value, field->modulus, SCALAR_LIMBS);
+	else if (!limbs_less(value, field->modulus, SCALAR_LIMBS))
+		field_reduce(field, value, value);
 	limbs_add(twice[0], value, value, SCALAR_LIMBS);
 	limbs_sub(value, field->modulus, value, SCALAR_LIMBS);
 	limbs_add(twice[1], value, value, SCALAR_LIMBS);
