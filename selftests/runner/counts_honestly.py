@@ -47,6 +47,11 @@ class Runner(unittest.TestCase):
         self.expect((0, 0, 1), body)
         self.expect((0, 1, 0), body, "--require", "program")
 
+    def test_only_a_missing_helper_is_excused_and_only_on_request(self):
+        self.expect((0, 1, 0), 'exec "$BUILD/tests/absent"')
+        self.expect((0, 0, 1), 'exec "$BUILD/tests/absent"', "--skip-absent", "offline")
+        self.expect((0, 1, 0), "echo 1..1; echo not ok; exit 1", "--skip-absent", "offline")
+
     def test_the_time_limit_ends_a_program(self):
         self.assertIn("still running", self.expect((0, 1, 0), "sleep 600", "--timeout", "0.2"))
 

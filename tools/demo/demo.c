@@ -174,6 +174,7 @@ static int play(void)
 		error = start_prover(wait_and_compute, has_claim, &waiter);
 	if (error)
 		return error;
+	usleep(10 * POLL_MICROSECONDS); /* only so that B's word that it waits comes first */
 	puts("\n$ gpuschedctl status");
 	if (start(run_gpuschedctl, &status) || finish(status, "gpuschedctl"))
 		return -ECHILD;

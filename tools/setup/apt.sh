@@ -50,6 +50,6 @@ install_packages() {
 	apt_get update || say "could not refresh apt's lists"
 	# shellcheck disable=SC2046 # a word for each package
 	apt_get install -y --no-install-recommends --no-remove $(offered_packages "$@") \
-		>"$scratch/apt.log" || { tail -n 20 "$scratch/apt.log" >&2 && return 1; }
+		>"$scratch/apt.log" 2>&1 || { tail -n 8 "$scratch/apt.log" >&2 && return 1; }
 	has_packages "$@" || say "apt does not offer: $(missing_packages "$@" | xargs)"
 }
