@@ -27,9 +27,11 @@ static struct cuda_card *to_cuda(struct card *card)
 
 static int cuda_bind(struct card *card, void **previous)
 {
+	int err;
+
 	*previous = NULL;
-	cuda.cuCtxGetCurrent(previous);
-	return CUDA_CALL(cuCtxSetCurrent, to_cuda(card)->context);
+	err = CUDA_CALL(cuCtxGetCurrent, previous);
+	return err ? err : CUDA_CALL(cuCtxSetCurrent, to_cuda(card)->context);
 }
 
 static void cuda_unbind(void *previous)

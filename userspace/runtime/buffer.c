@@ -15,6 +15,7 @@ struct gpusched_buffer {
 	struct device *device;
 	size_t size;
 	bool constant;
+	bool cache; /* never saved, and never put back */
 
 	/* The device's lock guards the rest. */
 	void *address;	     /* NULL while it is off the card */
@@ -127,6 +128,14 @@ int gpusched_buffer_create(struct gpusched_stream *stream, size_t size,
 	return enter_and_create(stream, &(struct gpusched_buffer){ .size = size }, false, buffer);
 }
 
+int buffer_create_cache(struct gpusched_stream *stream, size_t size,
+			struct gpusched_buffer **buffer)
+{
+	const struct gpusched_buffer model = { .size = size, .cache = true };
+
+	return enter_and_create(stream, &model, false, buffer);
+}
+
 int buffer_create_constant(struct gpusched_stream *stream, const void *source, size_t item_size,
 			   size_t stride, size_t count, bool borrow,
 			   struct gpusched_buffer **buffer)
@@ -215,6 +224,8 @@ static int prepare_use(struct gpusched_stream *stream, struct gpusched_buffer *b
 {
 	int err = 0;
 
+	if (!buffer->address && buffer->cache)
+		return fail(ENODATA, "a yield has dropped the buffer's contents");
 	if (!buffer->address)
 		return put_on_card(stream, buffer);
 	/* The first stream may still be at work on what lay there before. */
@@ -255,7 +266,7 @@ int buffer_write(struct gpusched_stream *stream, struct gpusched_buffer *buffer,
 		return err;
 	pthread_mutex_lock(&stream->device->lock);
 	/* Pinned memory is read in stream order, and may not hold the data yet. */
-	stays_clean = runtime_can_yield(stream) && !buffer->dirty &&
+	stays_clean = runtime_can_yield(stream) && !buffer->dirty && !buffer->cache &&
 		      !is_pinned(stream, source, size) && !make_shadow(buffer);
 	buffer->dirty = !stays_clean;
 	pthread_mutex_unlock(&stream->device->lock);
@@ -346,7 +357,7 @@ int buffers_spill(struct device *device)
 	for_each_buffer_on(buffer, device) {
 		int err;
 
-		if (!buffer->dirty)
+		if (!buffer->dirty || buffer->cache)
 			continue;
 		err = make_shadow(buffer);
 		if (!err)
@@ -373,5 +384,6 @@ void buffers_restore(struct device *device)
 	struct gpusched_buffer *buffer;
 
 	for_each_buffer_on(buffer, device)
-		put_on_card(device->first_stream, buffer);
+		if (!buffer->cache)
+			put_on_card(device->first_stream, buffer);
 }

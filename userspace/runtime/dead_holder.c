@@ -16,6 +16,7 @@
 /* What contexts and a display may take of a card that counts as empty. */
 #define SLACK_FRACTION 8
 #define MAX_SLACK (4 * GIB)
+#define DRIVER_FILE "/nvidia"
 #define MAX_NAMED 4
 /* PF_FORKNOEXEC, in the ninth field of /proc/PID/stat. */
 #define FORKED_WITHOUT_EXEC 0x40
@@ -26,7 +27,11 @@ struct suspects {
 	char text[MAX_NAMED * 64];
 };
 
-static bool has_driver_open(const char *pid)
+/*
+ * Whether the process has one of the driver's files open, whose paths start with
+ * @prefix. If that is empty, the first such file sets it.
+ */
+static bool has_driver_open(const char *pid, char prefix[PATH_MAX])
 {
 	char path[PATH_MAX];
 	const struct dirent *entry;
@@ -39,12 +44,16 @@ static bool has_driver_open(const char *pid)
 		return false;
 	while (!found && (entry = readdir(files))) {
 		ssize_t length = readlinkat(dirfd(files), entry->d_name, path, sizeof(path) - 1);
-		const char *name = length > 0 ? memrchr(path, '/', length) : NULL;
+		char *name;
 
-		if (name) {
-			path[length] = '\0';
-			found = !strncmp(name, "/nvidia", strlen("/nvidia"));
-		}
+		path[length > 0 ? length : 0] = '\0';
+		name = strrchr(path, '/');
+		if (!name || strncmp(name, DRIVER_FILE, strlen(DRIVER_FILE)) != 0)
+			continue;
+		name[strlen(DRIVER_FILE)] = '\0';
+		if (!prefix[0])
+			memcpy(prefix, path, strlen(path) + 1);
+		found = !strcmp(prefix, path);
 	}
 	closedir(files);
 	return found;
@@ -97,13 +106,15 @@ static void find_suspects(struct suspects suspects[2])
 {
 	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
+	char prefix[PATH_MAX] = "";
 
 	if (!processes)
 		return;
+	has_driver_open("self", prefix);
 	while ((entry = readdir(processes))) {
 		long pid = strtol(entry->d_name, NULL, 10);
 
-		if (pid > 0 && pid != getpid() && has_driver_open(entry->d_name))
+		if (pid > 0 && pid != getpid() && has_driver_open(entry->d_name, prefix))
 			add_suspect(entry->d_name, suspects);
 	}
 	closedir(processes);

@@ -62,11 +62,11 @@ static int push_frame(struct nesting *thread, struct device *device, bool outerm
 	return device->card->ops->bind(device->card, &frame->previous_context);
 }
 
-void device_hold(struct device *device)
+int device_hold(struct device *device)
 {
 	struct nesting *thread = &nesting;
 
-	push_frame(thread, device, !is_inside(thread, device->runtime));
+	return push_frame(thread, device, !is_inside(thread, device->runtime));
 }
 
 void device_leave(struct device *device)

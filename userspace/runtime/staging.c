@@ -9,6 +9,7 @@
 /* A step costs two driver calls, but nothing overlaps the first and the last. */
 #define STEPS_IN_COPY 16
 #define MIN_SLOT_SIZE (64 * KIB)
+#define RINGS_IN_CAP 16
 
 /* `bench-memory sweep` times the alternatives. */
 const struct staging_tuning default_staging_tuning = {
@@ -27,19 +28,24 @@ bool is_pinned(struct gpusched_stream *stream, const void *address, size_t size)
 	return pool_chunk_of(pinned_pool(stream), address, size, &chunk_size);
 }
 
-/* Under a tight cap, smaller slots are better than none. */
+/* Under a tight cap, slots shrink, so that other streams get rings too. */
 static int staging_prepare(struct gpusched_stream *stream)
 {
 	const struct staging_tuning *tuning = &runtime_of(stream)->tuning;
 	struct staging *ring = &stream->staging;
+	struct gpusched_memory_stats pinned;
 	void *memory;
 	int err;
 
 	if (ring->memory)
 		return 0;
+	pool_stats(pinned_pool(stream), &pinned);
 	ring->next = 0;
 	ring->count = tuning->slots;
 	for (ring->slot_size = tuning->slot_size;; ring->slot_size /= 2) {
+		if (ring->slot_size > MIN_SLOT_SIZE &&
+		    ring->count * ring->slot_size > pinned.cap / RINGS_IN_CAP)
+			continue;
 		err = pool_alloc(pinned_pool(stream), ring->count * ring->slot_size, NULL,
 				 BLOCK_INTERNAL, &memory);
 		if (!err)

@@ -110,7 +110,8 @@ struct gpusched_runtime {
 
 	struct gate gate;
 	bool can_yield;
-	bool away; /* the cards were given back, and are not ready again */
+	bool away;	   /* the cards were given back, and are not ready again */
+	char refusal[256]; /* why the last request to yield was not met */
 	atomic_bool cancelled;
 	atomic_size_t raw_pointers;
 	atomic_uint_least64_t deaf_until_ns;
@@ -133,8 +134,12 @@ static inline struct pool *pinned_pool(const struct gpusched_stream *stream)
 	return &runtime_of(stream)->host_pools[GPUSCHED_MEMORY_PINNED];
 }
 
-/* gate.c: like runtime_enter(), for calls that start no work. It neither yields nor fails. */
-void device_hold(struct device *device);
+/*
+ * gate.c: like runtime_enter(), for calls that start no work, so it never yields.
+ * It needs a leave even if the card could not be bound, which matters only to
+ * those who create something: waits and frees work in any context.
+ */
+int device_hold(struct device *device);
 void device_leave(struct device *device);
 /* Binds the device's card until the thread's innermost leave. */
 int device_bind(struct device *device);

@@ -13,8 +13,9 @@ int stream_open(struct device *device, struct gpusched_stream **stream)
 		return fail(ENOMEM, "out of host memory");
 	self->device = device;
 	STAILQ_INIT(&self->profile.starts);
-	device_hold(device);
-	err = queue_open(&self->queue, device->card);
+	err = device_hold(device);
+	if (!err)
+		err = queue_open(&self->queue, device->card);
 	if (err) {
 		free(self);
 	} else {

@@ -52,6 +52,10 @@ int buffer_create_constant(struct gpusched_stream *stream, const void *source, s
 			   size_t stride, size_t count, bool borrow,
 			   struct gpusched_buffer **buffer);
 
+/* A buffer whose contents a yield drops. From then on, buffer_address() gives -ENODATA. */
+int buffer_create_cache(struct gpusched_stream *stream, size_t size,
+			struct gpusched_buffer **buffer);
+
 /* Pooled device memory, aligned to 256 bytes. A free takes effect in stream order. */
 int scratch_alloc(struct gpusched_stream *stream, size_t size, void **address);
 void scratch_free(struct gpusched_stream *stream, void *address);

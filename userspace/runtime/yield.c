@@ -4,6 +4,7 @@
  * stays until we know that we won't return to it: destroying one takes longer
  * than an urgent claim should wait.
  */
+#include <stdio.h>
 #include "runtime/state.h"
 
 /* How soon a cancellation ends the wait for cards. */
@@ -18,7 +19,6 @@ bool yield_is_wanted(struct gpusched_runtime *runtime)
 	       monotonic_ns() >= runtime->deaf_until_ns;
 }
 
-/* Gives -EBUSY if a paused caller still holds scratch memory or a table. */
 static int save_device(struct device *device)
 {
 	struct gpusched_memory_stats stats;
@@ -31,7 +31,9 @@ static int save_device(struct device *device)
 	if (err)
 		return err;
 	pool_stats(&device->pool, &stats);
-	return stats.blocks > buffers_resident(device) ? -EBUSY : buffers_spill(device);
+	if (stats.blocks > buffers_resident(device))
+		return fail(EBUSY, "a paused call still has memory on device %u", device->index);
+	return buffers_spill(device);
 }
 
 /* Frees nothing until everything is saved, so that a failure loses nothing. */
@@ -127,6 +129,7 @@ int yield_alone(struct gpusched_runtime *runtime)
 	err = vacate(runtime);
 	if (err) {
 		/* The work itself is unharmed, and the arbiter will ask someone else. */
+		snprintf(runtime->refusal, sizeof(runtime->refusal), "%s", gpusched_last_error());
 		runtime->deaf_until_ns = monotonic_ns() + DEAF_NS;
 		return err == -EBUSY || err == -ENOMEM ? 0 : err;
 	}
@@ -135,17 +138,28 @@ int yield_alone(struct gpusched_runtime *runtime)
 	return come_back(runtime, true);
 }
 
+static int explain_staying(struct gpusched_runtime *runtime)
+{
+	size_t pointers = runtime->raw_pointers;
+
+	if (!runtime->can_yield || !gpusched_claim_should_yield(runtime->claim))
+		return 0;
+	if (pointers)
+		return fail(EBUSY, "cannot yield while %zu raw device pointers are handed out",
+			    pointers);
+	return runtime->deaf_until_ns ? fail(EBUSY, "cannot yield: %s", runtime->refusal) : 0;
+}
+
 int gpusched_runtime_yield(struct gpusched_runtime *runtime)
 {
 	struct gpusched_stream *stream = runtime->devices[0].first_stream;
-	int err = runtime_enter(stream);
-	size_t pointers = runtime->raw_pointers;
+	int err;
 
+	runtime->deaf_until_ns = 0;
+	err = runtime_enter(stream);
 	if (err)
 		return err;
-	if (pointers && runtime->can_yield && gpusched_claim_should_yield(runtime->claim))
-		err = fail(EBUSY, "cannot yield while %zu raw device pointers are handed out",
-			   pointers);
+	err = explain_staying(runtime);
 	runtime_leave(stream);
 	return err;
 }

@@ -120,8 +120,9 @@ GPUSCHED_API void gpusched_runtime_resume(struct gpusched_runtime *runtime);
  * A runtime notices requests only while it is called, so a prover calls this
  * between long steps of its own. It returns once cards are granted again.
  *
- * Return: 0, whether or not anyone asked; -EBUSY if a raw device pointer keeps it
- * from giving way; -ECANCELED; or an error of gpusched_claim_yield().
+ * Return: 0, whether or not anyone asked; -EBUSY if a raw device pointer, or a lack
+ * of host memory for its buffers, keeps it from giving way; -ECANCELED; or an error of
+ * gpusched_claim_yield() or gpusched_runtime_open().
  */
 GPUSCHED_API int gpusched_runtime_yield(struct gpusched_runtime *runtime);
 
