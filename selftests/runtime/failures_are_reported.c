@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <gpusched/arbiter.h>
 #include <gpusched/discovery.h>
-#include <gpusched/ntt.h>
 #include <kselftest_harness.h>
 #include "runtime/testbed.h"
 
@@ -100,48 +99,54 @@ TEST(bad_options_are_refused)
 	testbed_stop(&bed);
 }
 
-/* Opens, copies in every direction, and launches. The NTT of x, 0, 0, 0 is x, x, x, x. */
-static int use_everything(struct testbed *bed, uint64_t result[16])
-{
-	struct gpusched_ntt_args ntt = { sizeof(ntt), .curve = GPUSCHED_BN254, .log_size = 2 };
-	const uint64_t values[16] = { 1 };
-	struct gpusched_stream *second;
-	struct gpusched_buffer *source;
-	int err = testbed_try_runtime(bed, OPTIONS(.cpu_threads = 1));
+/* Only one call fails, so a step must give the driver's message, and then work. */
+#define RETRY(step) must((step) ? (note_failure(), (step)) : 0)
 
-	if (err)
-		return err;
-	second = gpusched_runtime_stream(bed->runtime, 1);
-	err = gpusched_memory_set_cap(second, GPUSCHED_MEMORY_PINNED, 8 * MIB);
-	err = err ?: gpusched_buffer_create(bed->stream, sizeof(values), &source);
-	err = err ?: gpusched_buffer_create(second, sizeof(values), &ntt.buffer);
-	err = err ?: gpusched_buffer_write(bed->stream, source, 0, values, sizeof(values));
-	if (!err)
-		err = gpusched_copy(BUFFER(second, ntt.buffer), BUFFER(bed->stream, source),
-				    sizeof(values), NULL);
-	err = err ?: gpusched_ntt(second, &ntt);
-	return err ?: gpusched_buffer_read(second, ntt.buffer, 0, result, sizeof(values));
+static bool reported;
+
+static void note_failure(void)
+{
+	must(!reported && error_says("(CUDA_ERROR_") ? 0 : -EBADMSG);
+	reported = true;
+}
+
+/* Makes a buffer dirty, and reads it after a yield has moved it to the other card. */
+static void move_a_buffer(struct testbed *bed)
+{
+	struct gpusched_buffer *source, *dirty;
+	struct gpusched_claim *urgent;
+	unsigned char bytes[100];
+
+	fill_pattern(bytes, sizeof(bytes), 1);
+	RETRY(testbed_try_runtime(bed, OPTIONS(.cpu_threads = 1, .memory_budget = MIB)));
+	RETRY(gpusched_memory_set_cap(bed->stream, GPUSCHED_MEMORY_PINNED, MIB));
+	RETRY(gpusched_buffer_create(bed->stream, sizeof(bytes), &source));
+	RETRY(gpusched_buffer_create(bed->stream, sizeof(bytes), &dirty));
+	RETRY(gpusched_buffer_write(bed->stream, source, 0, bytes, sizeof(bytes)));
+	RETRY(gpusched_copy(BUFFER(bed->stream, dirty), BUFFER(bed->stream, source), sizeof(bytes),
+			    NULL));
+	urgent = submit_urgent(gpusched_claim_card(bed->claim, 0)->id);
+	await_yield_request(bed);
+	RETRY(gpusched_runtime_yield(bed->runtime));
+	must(gpusched_claim_wait(urgent, gpusched_deadline_after(PATIENCE_SECONDS)));
+	RETRY(gpusched_buffer_read(bed->stream, dirty, 0, memset(bytes, POISON, sizeof(bytes)),
+				   sizeof(bytes)));
+	must(has_pattern(bytes, sizeof(bytes), 1) ? 0 : -EBADMSG);
+	gpusched_claim_release(urgent);
 }
 
 static enum outcome run_with_failing_call(struct testbed *bed, int call)
 {
-	static const uint64_t expected[16] = { [0] = 1, [4] = 1, [8] = 1, [12] = 1 };
 	const char *const *failed_function;
-	uint64_t result[16] = { 0 };
 	char number[16];
-	int err;
 
 	snprintf(number, sizeof(number), "%d", call);
 	setenv("CUDASIM_FAIL_CALL", number, 1);
 	failed_function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cudasim_failed_function");
-	testbed_claim(bed, CLAIM(.min_cards = 2));
-	err = use_everything(bed, result);
-	if (err)
-		must((err == -EIO || err == -ENODEV) && error_says("(CUDA_ERROR_") ? 0 : err);
-	else
-		must(memcmp(result, expected, sizeof(result)) ? -EBADMSG : 0);
+	testbed_claim(bed, CLAIM(.flags = GPUSCHED_CAN_YIELD));
+	move_a_buffer(bed);
 	testbed_close(bed);
-	if (err)
+	if (reported)
 		return FAILED_CLEANLY;
 	return *failed_function ? FAILURE_DID_NOT_MATTER : NOTHING_FAILED;
 }
@@ -172,15 +177,15 @@ FIXTURE_TEARDOWN(driver)
 	testbed_stop(&self->bed);
 }
 
-/* Each run claims both cards, so it also shows that the one before let go of them. */
-TEST_F_TIMEOUT(driver, each_call_fails_in_turn, 200)
+/* The first call is cuInit(), which a process tries only once. */
+TEST_F_TIMEOUT(driver, a_yield_survives_the_failure_of_each_call, 200)
 {
 	int status = 0, clean_failures = 0;
 
 	if (!load_simulator())
 		SKIP(return, "the simulated CUDA driver is not built");
 	register_cards_apart(&self->bed);
-	for (int call = 1; WEXITSTATUS(status) != NOTHING_FAILED; call++) {
+	for (int call = 2; WEXITSTATUS(status) != NOTHING_FAILED; call++) {
 		pid_t child = fork();
 
 		if (!child)

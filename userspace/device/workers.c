@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -202,13 +203,28 @@ void workers_run(struct workers *workers, unsigned int width, size_t count,
 	workers->taken_loops &= ~(1U << slot);
 }
 
+/* A container may see all of its host's cores, and be allowed the time of a few. */
+static size_t cores_in_quota(void)
+{
+	FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+	size_t quota = 0, period = 0;
+
+	if (!file)
+		return MAX_WORKERS;
+	if (fscanf(file, "%zu %zu", &quota, &period) != 2)
+		quota = 0;
+	fclose(file);
+	return quota && period ? div_round_up(quota, period) : MAX_WORKERS;
+}
+
 static unsigned int usable_cores(void)
 {
-	cpu_set_t cores;
+	long cores = sysconf(_SC_NPROCESSORS_ONLN);
+	cpu_set_t allowed;
 
-	if (!sched_getaffinity(0, sizeof(cores), &cores))
-		return CPU_COUNT(&cores);
-	return max_size(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed))
+		cores = CPU_COUNT(&allowed);
+	return min_size(cores > 0 ? cores : 1, cores_in_quota());
 }
 
 /* A signal sent to the process must reach one of the program's own threads. */

@@ -44,12 +44,20 @@ static void release_chunk(struct pool *pool, struct chunk *chunk)
 	heap_remove_chunk(&pool->heap, chunk);
 }
 
+void pool_empty(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	while (!TAILQ_EMPTY(&pool->heap.chunks))
+		release_chunk(pool, TAILQ_FIRST(&pool->heap.chunks));
+	pool->stats.in_use = 0;
+	pthread_mutex_unlock(&pool->lock);
+}
+
 void pool_destroy(struct pool *pool)
 {
 	if (!pool->system)
 		return;
-	while (!TAILQ_EMPTY(&pool->heap.chunks))
-		release_chunk(pool, TAILQ_FIRST(&pool->heap.chunks));
+	pool_empty(pool);
 	heap_destroy(&pool->heap);
 	pthread_mutex_destroy(&pool->lock);
 }

@@ -27,7 +27,8 @@ struct pool {
 
 int pool_init(struct pool *pool, const struct system_allocator *system, struct card *card,
 	      size_t cap);
-/* Releases every chunk, used or not. No queue may still touch them. */
+/* Both release every chunk, used or not. No queue may still touch them. */
+void pool_empty(struct pool *pool);
 void pool_destroy(struct pool *pool);
 
 /* Only @queue's work will touch the block, until it is waited for. NULL means anyone. */

@@ -48,7 +48,7 @@ static int vacate(struct gpusched_runtime *runtime)
 	for (unsigned int i = 0; i < runtime->device_count; i++) {
 		device_bind(&runtime->devices[i]);
 		buffers_evict(&runtime->devices[i]);
-		pool_trim(&runtime->devices[i].pool);
+		pool_empty(&runtime->devices[i].pool);
 	}
 	return 0;
 }
