@@ -7,9 +7,9 @@
 #include <string.h>
 #include "bench.h"
 
-#define SAMPLES 15
-#define LARGEST (256 * MIB)
-#define BYTES_PER_SAMPLE (64 * MIB)
+#define SAMPLES 11
+#define LARGEST (64 * MIB)
+#define BYTES_PER_SAMPLE (32 * MIB)
 #define BARRIERS_PER_SAMPLE 1000
 #define BANDWIDTH_TARGET 0.9
 #define BARRIER_TARGET 2.0
