@@ -17,7 +17,7 @@ class SharedMemory(jobs.JobTest):
     settings = SHARED
 
     def check(self, share: str) -> None:
-        """A report makes the rank fail. The sanitizer can't cope with wide address randomisation."""
+        """A report fails the rank. The sanitizer can't cope with wide address randomisation."""
         command = [
             "setarch",
             "-R",

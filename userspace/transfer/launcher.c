@@ -34,6 +34,9 @@ static int refuse_other_launchers(void)
 #include "transfer/socket.h"
 #include "transfer/symbols.h"
 
+/* After a failed fence, what other hosts hold has to be asked for. */
+#define FETCH_SECONDS 2
+
 struct launcher {
 	pmix_proc_t self;
 	uint32_t ranks;
@@ -166,14 +169,15 @@ static pmix_status_t fence(uint32_t timeout_ms)
 static bool fetch(const struct launcher *launcher, uint32_t rank, const char *key, size_t size,
 		  void *bytes)
 {
-	static const pmix_info_t now = { .key = PMIX_IMMEDIATE,
-					 .value = { .type = PMIX_BOOL, .data.flag = true } };
+	static const pmix_info_t brief = {
+		.key = PMIX_TIMEOUT, .value = { .type = PMIX_INT, .data.integer = FETCH_SECONDS }
+	};
 	pmix_proc_t process = launcher->self;
 	pmix_value_t *value;
 	bool found = false;
 
 	process.rank = rank;
-	if (pmix.PMIx_Get(&process, key, &now, 1, &value) != PMIX_SUCCESS)
+	if (pmix.PMIx_Get(&process, key, &brief, 1, &value) != PMIX_SUCCESS)
 		return false;
 	if (value->type == PMIX_BYTE_OBJECT) {
 		found = value->data.bo.size == size;

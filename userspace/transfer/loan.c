@@ -14,7 +14,7 @@ static bool make_room(struct loans *loans)
 
 	if (loans->count < loans->room)
 		return true;
-	all = reallocarray(loans->all, room, sizeof(*all));
+	all = reallocarray(loans->all, room, sizeof(void *));
 	if (!all)
 		return false;
 	loans->all = all;
