@@ -121,9 +121,10 @@ static bool help(struct workers *workers)
 	return false;
 }
 
-static void await_post(struct workers *workers, unsigned int seen, uint64_t idle_since)
+/* One who wakes too late for a loop still spins afresh, and so is in time for the next. */
+static void await_post(struct workers *workers, unsigned int seen, uint64_t *idle_since)
 {
-	while (keep_spinning(idle_since))
+	while (keep_spinning(*idle_since))
 		if (workers->posts != seen)
 			return;
 	workers->spinning--;
@@ -131,6 +132,7 @@ static void await_post(struct workers *workers, unsigned int seen, uint64_t idle
 	futex_wait(&workers->posts, seen);
 	workers->sleeping--;
 	workers->spinning++;
+	*idle_since = monotonic_ns();
 }
 
 static void *work(void *argument)
@@ -147,7 +149,7 @@ static void *work(void *argument)
 		if (help(workers))
 			idle_since = monotonic_ns();
 		else
-			await_post(workers, seen, idle_since);
+			await_post(workers, seen, &idle_since);
 	}
 }
 

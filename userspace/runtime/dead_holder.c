@@ -5,7 +5,6 @@
  * we look for it in /proc.
  */
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,31 +58,28 @@ static bool has_driver_open(const char *pid, char prefix[PATH_MAX])
 	return found;
 }
 
-static bool read_stat(const char *pid, char *line, size_t size)
+/* Leaves @line alone if the process is gone. */
+static void read_stat(const char *pid, char *line, size_t size)
 {
 	char path[PATH_MAX];
-	ssize_t length;
-	int fd;
+	FILE *file;
 
 	snprintf(path, sizeof(path), "/proc/%s/stat", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	length = read(fd, line, size - 1);
-	close(fd);
-	line[length > 0 ? length : 0] = '\0';
-	return length > 0;
+	file = fopen(path, "re");
+	if (!file)
+		return;
+	line[fread(line, 1, size - 1, file)] = '\0';
+	fclose(file);
 }
 
 /* Adds the process to @suspects[1] if it was forked without exec, else to @suspects[0]. */
 static void add_suspect(const char *pid, struct suspects suspects[2])
 {
-	char line[512], *name, *name_end, *field;
+	char line[512] = "", *name, *name_end, *field;
 	struct suspects *list;
 	size_t used;
 
-	if (!read_stat(pid, line, sizeof(line)))
-		return;
+	read_stat(pid, line, sizeof(line));
 	name = strchr(line, '(');
 	field = name_end = strrchr(line, ')');
 	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_FLAGS; i++)

@@ -74,11 +74,13 @@ void staging_release(struct gpusched_stream *stream)
 	ring->memory = NULL;
 }
 
-static struct staging_slot *next_slot(struct staging *ring)
+/* Gives the slot at @position, and moves that on round the ring. */
+static struct staging_slot *advance(struct staging *ring, unsigned int *position)
 {
-	struct staging_slot *slot = &ring->slots[ring->next];
+	struct staging_slot *slot = &ring->slots[*position];
 
-	ring->next = (ring->next + 1) % ring->count;
+	if (++*position == ring->count)
+		*position = 0;
 	return slot;
 }
 
@@ -95,6 +97,16 @@ static size_t step_for(const struct gpusched_stream *stream, size_t size)
 			stream->staging.slot_size);
 }
 
+/* If that fails, nothing says when the slot is free, so wait until it is. */
+static int mark_use(struct fence *fence, struct queue *queue)
+{
+	int err = fence_record(fence, queue);
+
+	if (err)
+		queue_wait(queue);
+	return err;
+}
+
 static int upload_staged(struct gpusched_stream *stream, char *to, struct host_copy copy)
 {
 	struct gpusched_runtime *runtime = runtime_of(stream);
@@ -105,7 +117,7 @@ static int upload_staged(struct gpusched_stream *stream, char *to, struct host_c
 	copy.threads = runtime->tuning.threads;
 	copy.bypass_cache = size >= runtime->tuning.upload_bypass;
 	for (; !err && copy.offset < size; copy.offset += copy.size) {
-		struct staging_slot *slot = next_slot(ring);
+		struct staging_slot *slot = advance(ring, &ring->next);
 
 		err = slot_wait(slot);
 		if (err)
@@ -115,7 +127,7 @@ static int upload_staged(struct gpusched_stream *stream, char *to, struct host_c
 		host_gather(runtime->workers, &copy);
 		err = queue_copy(&stream->queue, TO_DEVICE, to + copy.offset, copy.to, copy.size);
 		if (!err)
-			err = fence_record(&slot->used, &stream->queue);
+			err = mark_use(&slot->used, &stream->queue);
 	}
 	return err;
 }
@@ -150,41 +162,42 @@ int stream_upload(struct gpusched_stream *stream, void *destination, const void 
 static int fetch(struct gpusched_stream *stream, const char *from, size_t size,
 		 struct staging_slot **filled)
 {
-	struct staging_slot *slot = next_slot(&stream->staging);
+	struct staging_slot *slot = advance(&stream->staging, &stream->staging.next);
 	int err = queue_follow(&stream->queue, &slot->used_by_peer);
 
 	*filled = slot;
 	if (!err)
 		err = queue_copy(&stream->queue, TO_HOST, slot_memory(&stream->staging, slot), from,
 				 size);
-	return err ? err : fence_record(&slot->used, &stream->queue);
+	return err ? err : mark_use(&slot->used, &stream->queue);
 }
 
+/* The slots are filled and emptied in the same order, from @oldest on. */
 static int download_staged(struct gpusched_stream *stream, char *to, const char *from, size_t size)
 {
 	struct gpusched_runtime *runtime = runtime_of(stream);
 	struct staging *ring = &stream->staging;
-	struct staging_slot *flying[STAGING_MAX_SLOTS];
-	size_t step = step_for(stream, size), steps = div_round_up(size, step), asked = 0;
+	size_t step = step_for(stream, size), asked = 0;
+	unsigned int oldest = ring->next;
 	struct host_copy copy = {
 		.threads = runtime->tuning.threads,
 		.bypass_cache = size >= runtime->tuning.download_bypass,
 	};
 
-	for (size_t done = 0; done < steps; done++) {
+	for (size_t done = 0; done < size; done += step) {
+		struct staging_slot *slot;
 		int err = 0;
 
-		for (; !err && asked < min_size(steps, done + ring->count); asked++)
-			err = fetch(stream, from + asked * step,
-				    min_size(step, size - asked * step),
-				    &flying[asked % STAGING_MAX_SLOTS]);
+		for (; !err && asked < min_size(size, done + ring->count * step); asked += step)
+			err = fetch(stream, from + asked, min_size(step, size - asked), &slot);
+		slot = advance(ring, &oldest);
 		if (!err)
-			err = fence_wait(&flying[done % STAGING_MAX_SLOTS]->used);
+			err = fence_wait(&slot->used);
 		if (err)
 			return err;
-		copy.to = to + done * step;
-		copy.from = plain_bytes(slot_memory(ring, flying[done % STAGING_MAX_SLOTS]));
-		copy.size = min_size(step, size - done * step);
+		copy.to = to + done;
+		copy.from = plain_bytes(slot_memory(ring, slot));
+		copy.size = min_size(step, size - done);
 		host_gather(runtime->workers, &copy);
 	}
 	return 0;
@@ -224,7 +237,7 @@ static int relay(struct gpusched_stream *to_stream, char *to, struct gpusched_st
 			err = queue_copy(queue, TO_DEVICE, to + done, slot_memory(ring, slot),
 					 step);
 		if (!err)
-			err = fence_record(&slot->used_by_peer, queue);
+			err = mark_use(&slot->used_by_peer, queue);
 	}
 	return err;
 }
