@@ -98,7 +98,7 @@ static int dump_claims(struct sk_buff *skb, struct netlink_callback *dump)
 		claim = gs_claim_next(&gpusched_core, claim);
 	for (; claim; claim = gs_claim_next(&gpusched_core, claim), dump->args[0]++) {
 		gpusched_describe(claim, &entry, now);
-		/* Anyone may ask, so this tells no more than their /proc would. */
+		/* Anyone may ask, so owners outside their pid namespace stay unnamed. */
 		if (!entry.pid) {
 			memset(entry.terms.name, 0, sizeof(entry.terms.name));
 			entry.uid = from_kuid_munged(current_user_ns(), INVALID_UID);

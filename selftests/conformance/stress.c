@@ -116,7 +116,7 @@ static void claim_once(int self)
 	struct gpusched_claim_options *options =
 		OPTIONS(.priority = below(6) ? GPUSCHED_NORMAL : (int)below(4) - 1,
 			.flags = below(2) ? GPUSCHED_CAN_YIELD : 0, .candidates = &named);
-	uint64_t deadline = monotonic_ns() + (below(4) ? 10 * SECOND : below(50) * MILLISECOND);
+	uint64_t deadline = monotonic_ns() + (below(4) ? PATIENCE : below(50) * MILLISECOND);
 	struct gpusched_claim *claim;
 	int err;
 

@@ -19,3 +19,4 @@ guest_modules = $(foreach guest,$(1),\
 	$(BUILD)/modules/$(guest)/gpusched.ko $(BUILD)/modules/$(guest)/test/slow_release.ko)
 
 TEST_PROGRAMS += $(call guest_modules,$(GUESTS))
+TESTS += selftests/qemu/builds-for-each-flavour
