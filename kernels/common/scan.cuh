@@ -30,3 +30,30 @@ DEVICE uint32_t block_inclusive_sum(uint32_t value)
 	__syncthreads();
 	return value;
 }
+
+// Turns counts in shared memory into their starts, and returns their sum. It syncs before and
+// after.
+DEVICE uint32_t counts_to_starts(uint32_t *counts, uint32_t size)
+{
+	__shared__ uint32_t total;
+	uint32_t share = (size + blockDim.x - 1) / blockDim.x;
+	uint32_t first = threadIdx.x * share, end = min(first + share, size);
+	uint32_t mine = 0;
+
+	__syncthreads();
+	for (uint32_t i = first; i < end; i++)
+		mine += counts[i];
+
+	uint32_t start = block_inclusive_sum(mine) - mine;
+
+	for (uint32_t i = first; i < end; i++) {
+		uint32_t count = counts[i];
+
+		counts[i] = start;
+		start += count;
+	}
+	if (threadIdx.x == blockDim.x - 1)
+		total = start;
+	__syncthreads();
+	return total;
+}

@@ -3,6 +3,9 @@
  * Points of y^2 = x^3 + b over any of our fields. Sums are kept in XYZZ
  * coordinates, (x / zz, y / zzz) with zz^3 = zzz^2, whose mixed addition is the
  * cheapest that needs no inversion. Every operation is exact on all inputs.
+ *
+ * Field operations involve the whole warp, so all its threads go through an
+ * addition together, and each keeps or drops the result.
  */
 #pragma once
 
@@ -15,6 +18,15 @@ struct Affine {
 	static DEVICE Affine load(const void *array, size_t index)
 	{
 		return { F::load(array, 2 * index), F::load(array, 2 * index + 1) };
+	}
+
+	static DEVICE void prefetch(const void *array, size_t index)
+	{
+		const char *point = static_cast<const char *>(array) + index * 2 * F::bytes;
+
+		UNROLL
+		for (int offset = 0; offset < 2 * F::bytes; offset += 32 * F::lanes)
+			::prefetch(point + offset + threadIdx.x % F::lanes * 32);
 	}
 
 	// The curves' orders are odd, so no other point has y = 0.
@@ -34,6 +46,11 @@ struct Xyzz {
 			 F::load(array, 4 * index + 2), F::load(array, 4 * index + 3) };
 	}
 
+	static DEVICE Xyzz load_if(bool condition, const void *array, size_t index)
+	{
+		return condition ? load(array, index) : Xyzz{};
+	}
+
 	DEVICE void store(void *array, size_t index) const
 	{
 		x.store(array, 4 * index);
@@ -47,64 +64,103 @@ struct Xyzz {
 		return zz.is_zero();
 	}
 
-	// Out of line, since sums rarely need it and it would crowd the instruction cache.
-	static __device__ __noinline__ Xyzz doubled(Xyzz a)
+	DEVICE Xyzz canonical() const
 	{
-		F u = a.y + a.y;
-		F uu = u.squared();
-		F uuu = u * uu;
-		F s = a.x * uu;
-		F xx = a.x.squared();
-		F slope = xx + xx + xx;
-		F x = slope.squared() - s - s;
-
-		return { x, F::cross(slope, s - x, uuu, a.y), a.zz * uu, a.zzz * uuu };
+		return { x.canonical(), y.canonical(), zz.canonical(), zzz.canonical() };
 	}
 
-	// 8 products, 2 squares and 9 reductions. @b is not infinity.
-	DEVICE void add(const Affine<F> &b)
+	DEVICE Xyzz doubled() const
 	{
-		if (is_infinity())
-			*this = { b.x, b.y, F::one(), F::one() };
-		else
-			add_difference(b.x * zz - x, b.y * zzz - y);
+		auto times = [](const F &a, const F &b) { return compact_product(a, b); };
+		F u = y + y;
+		F uu = times(u, u);
+		F uuu = times(u, uu);
+		F s = times(x, uu);
+		F xx = times(x, x);
+		F slope = xx + xx + xx;
+		F new_x = times(slope, slope) - s - s;
+
+		return { new_x, times(slope, s - new_x) - times(uuu, y), times(zz, uu),
+			 times(zzz, uuu) };
+	}
+
+	DEVICE void assign_if(bool condition, const Xyzz &b)
+	{
+		x.assign_if(condition, b.x);
+		y.assign_if(condition, b.y);
+		zz.assign_if(condition, b.zz);
+		zzz.assign_if(condition, b.zzz);
+	}
+
+	/*
+	 * 8 products and 2 squares. Where it is wanted, @b is not infinity. @affine, the
+	 * same for the whole warp, says that zz is 1 or 0, and saves 4 of the products.
+	 */
+	DEVICE void add_if(bool wanted, const Affine<F> &b, bool affine)
+	{
+		if (!needs_formula(wanted, { b.x, b.y, F::one(), F::one() }))
+			return;
+
+		Affine<F> scaled = b;
+
+		if (!affine)
+			scaled = { b.x * zz, b.y * zzz };
+		add_difference(wanted, scaled.x - x, scaled.y - y, affine);
 	}
 
 	DEVICE void add(const Xyzz &b)
 	{
-		if (b.is_infinity())
+		bool wanted = !b.is_infinity();
+
+		if (!needs_formula(wanted, b))
 			return;
-		if (is_infinity()) {
-			*this = b;
-			return;
-		}
-		x = x * b.zz;
-		y = y * b.zzz;
+		x.assign_if(wanted, x * b.zz);
+		y.assign_if(wanted, y * b.zzz);
 
 		F dx = b.x * zz - x;
 		F dy = b.y * zzz - y;
 
-		zz = zz * b.zz;
-		zzz = zzz * b.zzz;
-		add_difference(dx, dy);
+		zz.assign_if(wanted, zz * b.zz);
+		zzz.assign_if(wanted, zzz * b.zzz);
+		add_difference(wanted, dx, dy, false);
 	}
 
 private:
-	// Adds the point (x + dx, y + dy, zz, zzz).
-	DEVICE void add_difference(const F &dx, const F &dy)
+	// Serves the threads whose sum is infinity, and says whether any others want an addition.
+	DEVICE bool needs_formula(bool &wanted, const Xyzz &b)
 	{
-		if (dx.is_zero()) {
-			*this = dy.is_zero() ? doubled(*this) : Xyzz{};
-			return;
+		if (wanted & is_infinity()) {
+			*this = b;
+			wanted = false;
+		}
+		return any_in_warp(wanted);
+	}
+
+	// Adds the point (x + dx, y + dy, zz, zzz).
+	DEVICE void add_difference(bool wanted, const F &dx, const F &dy, bool affine)
+	{
+		if (__builtin_expect(any_in_warp(wanted & dx.may_be_zero()), 0)) {
+			bool same_x = wanted & dx.canonical().is_zero();
+			bool same_y = dy.canonical().is_zero();
+
+			if (any_in_warp(same_x & same_y))
+				assign_if(same_x, doubled());
+			zz.assign_if(same_x & !same_y, F{});
+			wanted &= !same_x;
 		}
 
 		F dx2 = dx.squared();
 		F dx3 = dx * dx2;
 		F q = x * dx2;
 
-		zz = zz * dx2;
-		zzz = zzz * dx3;
-		x = dy.squared() - dx3 - q - q;
-		y = F::cross(dy, q - x, y, dx3);
+		if (affine) {
+			zz.assign_if(wanted, dx2);
+			zzz.assign_if(wanted, dx3);
+		} else {
+			zz.assign_if(wanted, zz * dx2);
+			zzz.assign_if(wanted, zzz * dx3);
+		}
+		x.assign_if(wanted, dy.squared() - dx3 - q - q);
+		y.assign_if(wanted, F::cross(dy, q - x, y, dx3));
 	}
 };

@@ -4,8 +4,10 @@
  *
  * IMAD.WIDE accumulates into an aligned pair of registers. So a product is built
  * in two arrays, one for pairs that start at even limbs and one for those that
- * start at odd limbs, and they are added at the end. Additions run on another
- * pipe than multiplications and are nearly free, which makes Karatsuba pay early.
+ * start at odd limbs, and they are added at the end.
+ *
+ * IMAD.WIDE keeps a scheduler from issuing for four cycles, and anything else for
+ * one. At these sizes Karatsuba's additions therefore cost more than it saves.
  */
 #pragma once
 
@@ -96,6 +98,40 @@ DEVICE bool is_less(Integer<N> a, const Integer<N> &b)
 	return last_borrow();
 }
 
+template <int N>
+DEVICE Integer<N> difference(Integer<N> a, const Integer<N> &b)
+{
+	subtract_from(a, b);
+	return a;
+}
+
+// a modulo m, for a < 2m.
+template <int N>
+DEVICE Integer<N> reduce_once(const Integer<N> &a, const Integer<N> &m)
+{
+	Integer<N> less = difference(a, m);
+
+	return select(last_borrow(), a, less);
+}
+
+// a + b modulo m, for a + b < 2m.
+template <int N>
+DEVICE Integer<N> add_modulo(Integer<N> a, const Integer<N> &b, const Integer<N> &m)
+{
+	add_to(a, b);
+	return reduce_once(a, m);
+}
+
+// a - b modulo m, for a difference within m of zero.
+template <int N>
+DEVICE Integer<N> subtract_modulo(Integer<N> a, const Integer<N> &b, const Integer<N> &m)
+{
+	subtract_from(a, b);
+	if (last_borrow())
+		add_to(a, m);
+	return a;
+}
+
 // For shifts of under 32 bits.
 template <int N>
 DEVICE void shift_right(Integer<N> &a, uint32_t bits)
@@ -105,18 +141,32 @@ DEVICE void shift_right(Integer<N> &a, uint32_t bits)
 		a[i] = __funnelshift_r(a[i], i + 1 < N ? a[i + 1] : 0, bits);
 }
 
-// sums += factor * (a[first], a[first + 2], ...), with a[j]'s product at limb row + j.
+// sums += factor * (a[first], a[first + 2], ...) + the carry flag, with a[j]'s product at row + j.
+template <int M, int N>
+DEVICE void continue_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+{
+	UNROLL
+	for (int j = 0; j < N; j += 2)
+		if (first + j < N)
+			madc_wide_cc(sums[row + first + j], sums[row + first + j + 1], a[first + j],
+				     factor);
+}
+
+// The same with no carry in.
+template <int M, int N>
+DEVICE void start_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+{
+	mad_wide_cc(sums[row + first], sums[row + first + 1], a[first], factor);
+	continue_row(sums, row, factor, a, first + 2);
+}
+
+// A row of a product, whose rows come in order.
 template <int N>
 DEVICE void add_row(Integer<2 * N> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
 {
 	if (first >= N)
 		return;
-	mad_wide_cc(sums[row + first], sums[row + first + 1], a[first], factor);
-	UNROLL
-	for (int j = 2; j < N; j += 2)
-		if (first + j < N)
-			madc_wide_cc(sums[row + first + j], sums[row + first + j + 1], a[first + j],
-				     factor);
+	start_row(sums, row, factor, a, first);
 
 	// Only a chain that ends where the last row's did can overflow.
 	int end = row + first + (N - first + 1) / 2 * 2;
@@ -126,7 +176,7 @@ DEVICE void add_row(Integer<2 * N> &sums, int row, uint32_t factor, const Intege
 }
 
 template <int N>
-DEVICE Integer<2 * N> schoolbook_product(const Integer<N> &a, const Integer<N> &b)
+DEVICE Integer<2 * N> product(const Integer<N> &a, const Integer<N> &b)
 {
 	Integer<2 * N> sums[2] = {};
 
@@ -137,44 +187,6 @@ DEVICE Integer<2 * N> schoolbook_product(const Integer<N> &a, const Integer<N> &
 	}
 	add_to<1>(sums[0], slice<1, 2 * N - 1>(sums[1]));
 	return sums[0];
-}
-
-// With LEVELS of Karatsuba, each of which saves a quarter of the multiplications.
-template <int LEVELS, int N>
-DEVICE Integer<2 * N> product(const Integer<N> &a, const Integer<N> &b)
-{
-	if constexpr (LEVELS == 0) {
-		return schoolbook_product(a, b);
-	} else {
-		constexpr int H = N / 2;
-		constexpr Integer<H> zero = {};
-		Integer<H> a_sum = slice<0, H>(a), b_sum = slice<0, H>(b);
-		Integer<N> low = product<LEVELS - 1>(a_sum, b_sum);
-		Integer<N> high = product<LEVELS - 1>(slice<H, H>(a), slice<H, H>(b));
-
-		add_to(a_sum, slice<H, H>(a));
-		uint32_t a_carry = last_carry();
-		add_to(b_sum, slice<H, H>(b));
-		uint32_t b_carry = last_carry();
-
-		Integer<N + 1> middle = slice<0, N + 1>(product<LEVELS - 1>(a_sum, b_sum));
-
-		middle[N] = a_carry & b_carry;
-		add_to<H>(middle, select(a_carry, b_sum, zero));
-		add_to<H>(middle, select(b_carry, a_sum, zero));
-		subtract_from(middle, low);
-		subtract_from(middle, high);
-
-		Integer<2 * N> whole;
-
-		UNROLL
-		for (int i = 0; i < N; i++) {
-			whole[i] = low[i];
-			whole[N + i] = high[i];
-		}
-		add_to<H>(whole, middle);
-		return whole;
-	}
 }
 
 // Each product of two different limbs is made once and doubled.

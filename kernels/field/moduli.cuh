@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The four primes. Every other constant is derived from them at compile time.
+// The four primes, and how other constants come from them at compile time. R is 2^(32 N).
 #pragma once
 
 #include "field/integer.cuh"
-
-// Levels of Karatsuba trade multiplications for additions and registers.
-#ifndef KARATSUBA_12
-#define KARATSUBA_12 1
-#endif
-#ifndef KARATSUBA_8
-#define KARATSUBA_8 1
-#endif
 
 template <int N>
 CONSTANT_FUNCTION Integer<N> from_hex(const char (&digits)[8 * N + 1])
@@ -29,7 +21,6 @@ CONSTANT_FUNCTION Integer<N> from_hex(const char (&digits)[8 * N + 1])
 // r = z^4 - z^2 + 1, with z = -0xd201000000010000
 struct Bls12381Scalar {
 	static constexpr int limbs = 8;
-	static constexpr int karatsuba_levels = KARATSUBA_8;
 
 	static CONSTANT_FUNCTION Integer<limbs> modulus()
 	{
@@ -41,7 +32,6 @@ struct Bls12381Scalar {
 // p = (z - 1)^2 r / 3 + z
 struct Bls12381Base {
 	static constexpr int limbs = 12;
-	static constexpr int karatsuba_levels = KARATSUBA_12;
 
 	static CONSTANT_FUNCTION Integer<limbs> modulus()
 	{
@@ -53,7 +43,6 @@ struct Bls12381Base {
 // p = 36u^4 + 36u^3 + 24u^2 + 6u + 1, with u = 4965661367192848881
 struct Bn254Base {
 	static constexpr int limbs = 8;
-	static constexpr int karatsuba_levels = KARATSUBA_8;
 
 	static CONSTANT_FUNCTION Integer<limbs> modulus()
 	{
@@ -65,7 +54,6 @@ struct Bn254Base {
 // r = p - 6u^2
 struct Bn254Scalar {
 	static constexpr int limbs = 8;
-	static constexpr int karatsuba_levels = KARATSUBA_8;
 
 	static CONSTANT_FUNCTION Integer<limbs> modulus()
 	{
@@ -73,3 +61,49 @@ struct Bn254Scalar {
 			"30644e72e131a029b85045b68181585d2833e84879b9709143e1f593f0000001");
 	}
 };
+
+// -1 / p modulo 2^32. Each step of Newton's doubles the number of right bits.
+CONSTANT_FUNCTION uint32_t montgomery_factor(uint32_t lowest_limb)
+{
+	uint32_t inverse = 1;
+
+	for (int i = 0; i < 5; i++)
+		inverse *= 2 - lowest_limb * inverse;
+	return 0 - inverse;
+}
+
+// R modulo p, by subtracting p from R until that would borrow.
+template <int N>
+CONSTANT_FUNCTION Integer<N> montgomery_one(const Integer<N> &p)
+{
+	Integer<N> rest = {};
+
+	for (bool first = true;; first = false) {
+		Integer<N> less = {};
+		uint64_t borrow = 0;
+
+		for (int i = 0; i < N; i++) {
+			uint64_t difference = uint64_t(rest[i]) - p[i] - borrow;
+
+			less[i] = uint32_t(difference);
+			borrow = difference >> 63;
+		}
+		if (borrow && !first)
+			return rest;
+		rest = less;
+	}
+}
+
+// factor * a modulo R
+template <int N>
+CONSTANT_FUNCTION Integer<N> multiple(const Integer<N> &a, int64_t factor)
+{
+	Integer<N> result = {};
+	int64_t column = 0;
+
+	for (int i = 0; i < N; i++) {
+		column = (column >> 32) + factor * a[i];
+		result[i] = uint32_t(column);
+	}
+	return result;
+}

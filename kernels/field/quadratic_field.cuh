@@ -2,20 +2,17 @@
 /*
  * Fp[u] / (u^2 + 1), with each element spread over two neighbouring threads:
  * the even one holds c0 and the odd one c1. One thread could not keep a G2
- * addition in registers. Both threads of a pair must make every call.
+ * addition in registers. The whole warp must make every call.
  */
 #pragma once
 
-#include "field/prime_field.cuh"
+#include "field/lazy_field.cuh"
 
-template <typename Prime>
+template <typename Base>
 struct QuadraticField {
-	using Base = PrimeField<Prime>;
 	using Wide = typename Base::Wide;
 	static constexpr int lanes = 2;
 	static constexpr int bytes = 2 * Base::bytes;
-
-	static_assert(Prime::modulus()[Base::N - 1] < 1u << 30, "cross() sums four products");
 
 	Base half;
 
@@ -34,16 +31,31 @@ struct QuadraticField {
 		half.store(array, 2 * index + is_odd());
 	}
 
+	DEVICE QuadraticField canonical() const
+	{
+		return { half.canonical() };
+	}
+
+	DEVICE bool may_be_zero() const
+	{
+		return half.may_be_zero();
+	}
+
 	DEVICE bool is_zero() const
 	{
 		uint32_t mine = half.is_zero();
 
-		return mine & __shfl_xor_sync(pair_mask(), mine, 1);
+		return mine & __shfl_xor_sync(WHOLE_WARP, mine, 1);
+	}
+
+	DEVICE void assign_if(bool condition, const QuadraticField &b)
+	{
+		half.assign_if(condition, b.half);
 	}
 
 	DEVICE QuadraticField negated_if(bool condition) const
 	{
-		return { half.negated_if(condition & !half.is_zero()) };
+		return { half.negated_if(condition) };
 	}
 
 	DEVICE QuadraticField operator+(const QuadraticField &b) const
@@ -58,7 +70,7 @@ struct QuadraticField {
 
 	DEVICE QuadraticField operator*(const QuadraticField &b) const
 	{
-		return { Base::reduce(times_wide(b)) };
+		return { Base::template reduce<2>(times_wide(b)) };
 	}
 
 	// (c0 + c1)(c0 - c1) + 2 c0 c1 u
@@ -76,26 +88,22 @@ struct QuadraticField {
 		Wide sum = a.times_wide(b);
 
 		add_to(sum, QuadraticField{ c.half.negated() }.times_wide(d));
-		return { Base::reduce(sum) };
+		return { Base::template reduce<4>(sum) };
+	}
+
+	// (c0 - c1 u) / (c0^2 + c1^2)
+	DEVICE QuadraticField inverse() const
+	{
+		QuadraticField squares = { compact_product(half, half) };
+		Base norm = squares.half + squares.other_half();
+
+		return { compact_product(by_lane(half, half.negated()), norm.inverse()) };
 	}
 
 private:
 	static DEVICE bool is_odd()
 	{
 		return threadIdx.x & 1;
-	}
-
-	/*
-	 * No branch tells a pair's threads apart, so the active ones are whole pairs.
-	 * A mask for each pair would make ptxas emit all the code twice.
-	 */
-	static DEVICE uint32_t pair_mask()
-	{
-#ifdef GPUSCHED_CUDASIM
-		return 3u << (lane_index() & ~1u);
-#else
-		return __activemask();
-#endif
 	}
 
 	static DEVICE Base by_lane(const Base &even, const Base &odd)
@@ -105,12 +113,11 @@ private:
 
 	DEVICE Base other_half() const
 	{
-		uint32_t mask = pair_mask();
 		Base other;
 
 		UNROLL
 		for (int i = 0; i < Base::N; i++)
-			other.value[i] = __shfl_xor_sync(mask, half.value[i], 1);
+			other.value[i] = __shfl_xor_sync(WHOLE_WARP, half.value[i], 1);
 		return other;
 	}
 

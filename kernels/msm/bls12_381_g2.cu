@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The kernels of buckets.cuh for BLS12-381's G2.
-#include "msm/buckets.cuh"
+// The kernels of group_kernels.cuh for BLS12-381's G2.
+#include "msm/group_kernels.cuh"
 
-MSM_KERNELS(bls12_381_g2, QuadraticField<Bls12381Base>, 2)
+#ifndef BLOCKS
+#define BLOCKS 2
+#endif
+MSM_KERNELS(bls12_381_g2, G2Field<Bls12381Base>, BLOCKS)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The kernels of buckets.cuh for BN254's G1.
-#include "msm/buckets.cuh"
+// The kernels of group_kernels.cuh for BN254's G1.
+#include "msm/group_kernels.cuh"
 
-MSM_KERNELS(bn254_g1, PrimeField<Bn254Base>, 4)
+#ifndef BLOCKS
+#define BLOCKS 4
+#endif
+MSM_KERNELS(bn254_g1, G1Field<Bn254Base>, BLOCKS)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The kernels of buckets.cuh for BN254's G2.
-#include "msm/buckets.cuh"
+// The kernels of group_kernels.cuh for BN254's G2.
+#include "msm/group_kernels.cuh"
 
-MSM_KERNELS(bn254_g2, QuadraticField<Bn254Base>, 3)
+#ifndef BLOCKS
+#define BLOCKS 3
+#endif
+MSM_KERNELS(bn254_g2, G2Field<Bn254Base>, BLOCKS)

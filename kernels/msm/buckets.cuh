@@ -47,65 +47,81 @@ DEVICE Part find_part(const msm_params &params, uint32_t part)
 	msm_split_bucket split = params.splits[low];
 
 	return { split.key, part - split.first_part,
-		 (params.lengths[split.key] + params.task_length - 1) / params.task_length };
+		 (params.lengths[split.key] + params.part_length - 1) / params.part_length };
+}
+
+// A thread without a task gets a part of no bucket.
+DEVICE Part find_task(const msm_params &params, uint32_t task)
+{
+	uint32_t parts = total_parts(params);
+
+	if (task < parts)
+		return find_part(params, task);
+	if (task - parts < params.totals->whole_buckets)
+		return { params.order[task - parts], 0, 1 };
+	return {};
 }
 
 template <typename F>
 DEVICE void accumulate(const msm_params &params)
 {
 	uint32_t task = task_index<F>();
-	uint32_t parts = total_parts(params);
-
-	if (task >= parts + params.totals->whole_buckets)
-		return;
-
-	Part part =
-		task < parts ? find_part(params, task) : Part{ params.order[task - parts], 0, 1 };
-	uint32_t end = params.ends[part.key];
-	uint32_t next = end - params.lengths[part.key] + part.index;
+	Part part = find_task(params, task);
+	uint32_t start = part.count ? params.starts[part.key] : 0;
+	uint32_t end = part.count ? start + params.lengths[part.key] : 0;
+	uint32_t next = start + part.index;
 	Xyzz<F> sum = {};
 
-	if (!params.first_piece && part.index == 0)
+	if (part.count && part.index == 0 && !params.first_piece)
 		sum = Xyzz<F>::load(params.buckets, part.key);
 
-	NO_UNROLL
-	for (; next < end; next += part.count) {
-		uint32_t entry = params.entries[next];
-		Affine<F> point = Affine<F>::load(params.points, entry & ~MSM_NEGATE);
+	// Entries are read two steps ahead, so that points can be fetched one ahead.
+	auto entry_at = [&](uint32_t place) { return place < end ? params.entries[place] : 0; };
+	uint32_t entry = entry_at(next), following = entry_at(next + part.count);
 
-		if (point.is_infinity())
-			continue;
+	NO_UNROLL
+	for (uint32_t step = 0; any_in_warp(next < end); step++, next += part.count) {
+		Affine<F> point = Affine<F>::load(params.points, entry & ~MSM_NEGATE);
+		bool wanted = (next < end) & !point.is_infinity();
+
 		point.y = point.y.negated_if(entry & MSM_NEGATE);
-		sum.add(point);
+		entry = following;
+		following = entry_at(next + 2 * part.count);
+#ifndef NO_PREFETCH
+		Affine<F>::prefetch(params.points, entry & ~MSM_NEGATE);
+#endif
+#ifdef NO_AFFINE
+		sum.add_if(wanted, point, false);
+#else
+		sum.add_if(wanted, point, params.first_piece && step < 2);
+#endif
 	}
 	if (part.count > 1)
 		sum.store(params.parts, task);
-	else
+	else if (part.count)
 		sum.store(params.buckets, part.key);
 }
 
 template <typename F>
 DEVICE void merge_part(const msm_params &params, uint32_t task)
 {
-	Part part = find_part(params, task);
+	Part part = task < total_parts(params) ? find_part(params, task) : Part{};
 	uint32_t left = part.count;
 
 	for (uint32_t level = 0; level < params.level; level++)
 		left = (left + MSM_MERGE_WIDTH - 1) / MSM_MERGE_WIDTH;
 
 	uint32_t kept = (left + MSM_MERGE_WIDTH - 1) / MSM_MERGE_WIDTH;
-
-	if (left == 1 || part.index >= kept)
-		return;
-
-	Xyzz<F> sum = Xyzz<F>::load(params.parts, task);
+	bool busy = left > 1 && part.index < kept;
+	uint32_t to_end = busy ? left - part.index : 0;
+	Xyzz<F> sum = {};
 
 	NO_UNROLL
-	for (uint32_t distance = kept; part.index + distance < left; distance += kept)
-		sum.add(Xyzz<F>::load(params.parts, task + distance));
-	if (kept > 1)
+	for (uint32_t distance = 0; any_in_warp(distance < to_end); distance += kept)
+		sum.add(Xyzz<F>::load_if(distance < to_end, params.parts, task + distance));
+	if (busy && kept > 1)
 		sum.store(params.parts, task);
-	else
+	else if (busy)
 		sum.store(params.buckets, part.key);
 }
 
@@ -116,7 +132,8 @@ DEVICE void merge(const msm_params &params)
 	uint32_t tasks_in_grid = gridDim.x * blockDim.x / F::lanes;
 
 	NO_UNROLL
-	for (uint32_t task = task_index<F>(); task < total_parts(params); task += tasks_in_grid)
+	for (uint32_t task = task_index<F>(); any_in_warp(task < total_parts(params));
+	     task += tasks_in_grid)
 		merge_part<F>(params, task);
 }
 
@@ -125,19 +142,20 @@ DEVICE void fold(const msm_params &params)
 {
 	uint32_t half_bits = params.bucket_bits - 1 - params.level;
 	uint32_t half = 1u << half_bits;
-	uint32_t segment = task_index<F>() >> half_bits;
-	uint32_t set = segment / (params.level + 1);
-
-	if (set >= params.sets)
-		return;
-	segment -= set * (params.level + 1);
-
+	uint32_t set = (task_index<F>() >> half_bits) / (params.level + 1);
+	uint32_t segment = (task_index<F>() >> half_bits) % (params.level + 1);
 	uint32_t start = segment ? 1u << (params.bucket_bits - segment) : 0;
 	uint32_t key = (set << params.bucket_bits) + start + (task_index<F>() & (half - 1));
-	Xyzz<F> sum = Xyzz<F>::load(params.buckets, key);
+	bool busy = set < params.sets;
+	Xyzz<F> upper = Xyzz<F>::load_if(busy, params.buckets, key + half);
 
-	sum.add(Xyzz<F>::load(params.buckets, key + half));
-	sum.store(params.buckets, key);
+	busy = !upper.is_infinity();
+
+	Xyzz<F> sum = Xyzz<F>::load_if(busy, params.buckets, key);
+
+	sum.add(upper);
+	if (busy)
+		sum.store(params.buckets, key);
 }
 
 template <typename F>
@@ -149,24 +167,6 @@ DEVICE void gather(const msm_params &params)
 
 	if (set < params.sets)
 		Xyzz<F>::load(params.buckets, (set << params.bucket_bits) + bucket)
+			.canonical()
 			.store(params.bit_sums, task);
 }
-
-// @blocks is how many the accumulation keeps on a multiprocessor, which caps its registers.
-#define MSM_KERNELS(group, Field, blocks)                                                          \
-	KERNEL(msm_accumulate_##group, msm_params, MSM_CURVE_THREADS, blocks)                      \
-	{                                                                                          \
-		accumulate<Field>(params);                                                         \
-	}                                                                                          \
-	KERNEL(msm_merge_##group, msm_params, MSM_CURVE_THREADS, 2)                                \
-	{                                                                                          \
-		merge<Field>(params);                                                              \
-	}                                                                                          \
-	KERNEL(msm_fold_##group, msm_params, MSM_CURVE_THREADS, blocks)                            \
-	{                                                                                          \
-		fold<Field>(params);                                                               \
-	}                                                                                          \
-	KERNEL(msm_gather_##group, msm_params, MSM_CURVE_THREADS, 2)                               \
-	{                                                                                          \
-		gather<Field>(params);                                                             \
-	}

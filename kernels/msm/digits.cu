@@ -14,6 +14,7 @@ namespace
 struct SignedScalar {
 	Integer<8> magnitude;
 	bool negative;
+	bool carry; // from the window below
 };
 
 template <typename Prime>
@@ -23,43 +24,49 @@ DEVICE SignedScalar load_scalar(const void *scalars, size_t index, bool montgome
 	Field scalar = Field::load(scalars, index);
 
 	if (montgomery)
-		scalar = Field::reduce(slice<0, 16>(scalar.value));
+		scalar = Field{ Integer<8>{ 1 } } * scalar;
 	while (!is_less(scalar.value, Field::modulus()))
 		subtract_from(scalar.value, Field::modulus());
 
-	Integer<8> opposite = scalar.negated().value;
+	Integer<8> opposite = difference(Field::modulus(), scalar.value);
 	bool negative = is_less(opposite, scalar.value);
 
-	return { select(negative, opposite, scalar.value), negative };
+	return { select(negative, opposite, scalar.value), negative, false };
+}
+
+// Takes the lowest window off the scalar.
+DEVICE uint32_t next_digit(SignedScalar &scalar, uint32_t width)
+{
+	uint32_t radix = 1u << width;
+	uint32_t digit = low_bits(scalar.magnitude[0], width) + scalar.carry;
+
+	shift_right(scalar.magnitude, width);
+	scalar.carry = digit > radix / 2;
+	if (scalar.carry)
+		digit = radix - digit;
+	if (!digit)
+		return MSM_NO_DIGIT;
+	return (digit - 1) | (scalar.carry != scalar.negative ? MSM_NEGATE : 0);
 }
 
 template <typename Prime>
 DEVICE void write_digits(const msm_params &params)
 {
-	uint32_t index = thread_index();
-	SignedScalar scalar = {};
-	uint32_t start = 0, carry = 0;
+	uint32_t sum = thread_index() / params.count, term = thread_index() % params.count;
 
-	if (index >= params.row_length)
+	if (sum >= params.sets / params.windows)
 		return;
-	if (index < params.count)
-		scalar = load_scalar<Prime>(params.scalars, index, params.montgomery);
 
-	for (uint32_t window = 0; window < params.sets; window++) {
-		uint32_t width = (window + 1) * params.scalar_bits / params.sets - start;
-		uint32_t radix = 1u << width;
-		uint32_t digit = (scalar.magnitude[0] & (radix - 1)) + carry;
+	SignedScalar scalar = load_scalar<Prime>(params.scalars, thread_index(), params.montgomery);
 
-		carry = digit > radix / 2;
-		if (carry)
-			digit = radix - digit;
+	for (uint32_t table = 0; table < params.tables; table++) {
+		for (uint32_t window = 0, start = 0; window < params.windows; window++) {
+			uint32_t end = (window + 1) * params.span / params.windows;
+			size_t row = (sum * params.windows + window) * params.tables + table;
 
-		uint32_t sign = carry != scalar.negative ? MSM_NEGATE : 0;
-
-		params.digits[(size_t)window * params.row_length + index] =
-			digit ? (digit - 1) | sign : MSM_NO_DIGIT;
-		shift_right(scalar.magnitude, width);
-		start += width;
+			params.digits[row * params.count + term] = next_digit(scalar, end - start);
+			start = end;
+		}
 	}
 }
 
@@ -92,22 +99,22 @@ DEVICE void take_census(const msm_census_params &params)
 
 } // namespace
 
-KERNEL(msm_digits_bls12_381, msm_params, MSM_SORT_THREADS, 4)
+KERNEL(msm_digits_bls12_381, msm_params, MSM_SCALAR_THREADS, 4)
 {
 	write_digits<Bls12381Scalar>(params);
 }
 
-KERNEL(msm_digits_bn254, msm_params, MSM_SORT_THREADS, 4)
+KERNEL(msm_digits_bn254, msm_params, MSM_SCALAR_THREADS, 4)
 {
 	write_digits<Bn254Scalar>(params);
 }
 
-KERNEL(msm_census_bls12_381, msm_census_params, MSM_SORT_THREADS, 1)
+KERNEL(msm_census_bls12_381, msm_census_params, MSM_SCALAR_THREADS, 1)
 {
 	take_census<Bls12381Scalar>(params);
 }
 
-KERNEL(msm_census_bn254, msm_census_params, MSM_SORT_THREADS, 1)
+KERNEL(msm_census_bn254, msm_census_params, MSM_SCALAR_THREADS, 1)
 {
 	take_census<Bn254Scalar>(params);
 }

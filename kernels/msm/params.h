@@ -2,9 +2,13 @@
 /*
  * What the host and the MSM's kernels share. docs/algorithms.md has the steps.
  *
- * A scalar is cut into signed digits, one for each window. A digit d puts its
- * point, negated if d < 0, in bucket |d| - 1 of the window's set of buckets.
- * A bucket's key is set * 2^bucket_bits + bucket.
+ * Table t holds each point times 2^(t span); table 0 is the points themselves.
+ * A scalar is cut into a span for each table, and a span into windows, each with
+ * a signed digit. A digit d puts its table's point, negated if d < 0, in bucket
+ * |d| - 1 of a set. There is a set for each window of each sum of a batch.
+ *
+ * A bucket's low bits are its partition, and the rest its bin. Its key, which is
+ * its place in memory, is its set, partition and bin, from the top down.
  */
 #ifndef KERNELS_MSM_PARAMS_H
 #define KERNELS_MSM_PARAMS_H
@@ -14,10 +18,12 @@
 #define MSM_NEGATE 0x80000000u /* in digits and entries */
 #define MSM_NO_DIGIT 0xffffffffu
 
-#define MSM_SORT_THREADS 256
-#define MSM_DIGITS_PER_THREAD 8
-#define MSM_BUCKET_THREADS 512
+#define MSM_SCALAR_THREADS 256
+#define MSM_SORT_THREADS 512
 #define MSM_CURVE_THREADS 128
+/* Longer tiles give longer runs to read, and need more registers and shared memory. */
+#define MSM_TILE_BITS 13
+#define MSM_TILE (1u << MSM_TILE_BITS)
 #define MSM_MAX_TASK_LENGTH 255
 /* Wider merges need fewer launches, and each takes longer. */
 #define MSM_MERGE_WIDTH 4
@@ -41,29 +47,35 @@ struct msm_totals {
 struct msm_params {
 	/* This piece's terms. */
 	const void *points;
-	const void *scalars;
+	const void *scalars; /* [sum][count] */
 	uint32_t count;
 	uint32_t montgomery;
+	uint32_t tables;
+	uint32_t table_stride; /* in points */
 
-	uint32_t scalar_bits; /* window w starts at bit w * scalar_bits / sets */
+	uint32_t span; /* window w starts at its bit w * span / windows */
+	uint32_t windows;
 	uint32_t sets;
 	uint32_t bucket_bits;
-	uint32_t row_length; /* count, rounded up to MSM_DIGITS_PER_THREAD */
-	uint32_t slice_bits; /* a set's entries are placed in 2^slice_bits sweeps */
-	uint32_t task_length;
+	uint32_t partition_bits;
+	uint32_t staged_entries; /* the most of a partition that fit in shared memory */
+	uint32_t task_length;	 /* the longest bucket that stays whole */
+	uint32_t part_length;
 	uint32_t first_piece; /* the buckets are still empty */
 	uint32_t level;	      /* of a merge or a fold */
 
-	uint32_t *digits;  /* [window][row_length]: bucket and sign */
-	uint32_t *entries; /* grouped by bucket: point and sign */
-	uint32_t *lengths; /* [key] */
-	uint32_t *ends;	   /* [key]: where its next entry goes */
-	uint32_t *order;   /* keys of the whole buckets, longest first */
+	uint32_t *digits;     /* [set][table][count]: bucket and sign, until sorted in tiles */
+	uint16_t *run_starts; /* [tile][partition], and the tile's end */
+	uint32_t *entries;    /* grouped by bucket: point and sign */
+	uint32_t *lengths;    /* [key] */
+	uint32_t *starts;     /* [key]: its first entry */
+	uint32_t *order;      /* keys of the whole buckets, longest first */
 	struct msm_split_bucket *splits;
 	struct msm_totals *totals;
 	void *parts;	/* XYZZ */
 	void *buckets;	/* XYZZ, [key] */
-	void *bit_sums; /* XYZZ, [set][1 + bucket_bits]: all buckets, then those with each bit */
+	void *bit_sums; /* XYZZ, [set][1 + bucket_bits]: all buckets, then those with each key bit
+			 */
 };
 
 /* Sums the bit lengths of @samples scalars, @step apart. One block runs it. */
@@ -73,6 +85,15 @@ struct msm_census_params {
 	uint32_t samples;
 	uint32_t step;
 	uint32_t montgomery;
+};
+
+/* destination[i] = 2^doublings source[i], both affine. */
+struct msm_multiply_params {
+	const void *source;
+	void *destination;
+	void *scratch; /* XYZZ, [count] */
+	uint32_t count;
+	uint32_t doublings;
 };
 
 #endif

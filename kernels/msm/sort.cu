@@ -1,178 +1,225 @@
 // SPDX-License-Identifier: MIT
 /*
- * A counting sort of the digits by bucket, and one of the buckets by length, so
- * that the threads of a warp get equal work. The order is: count, allot, place,
- * order. Counting and placing use atomics in L2, and take one row of blocks for
- * each set (or slice of one), so that what they touch at a time fits there.
+ * Sorts the digits by bucket, in two counting sorts that stay in shared memory,
+ * since scattered accesses to L2 are several times slower.
+ *
+ * First a block sorts each tile of a row of digits by partition, in place. A
+ * sorted digit holds its sign, its bin, and where it was in the tile. Then a block
+ * for each partition collects its run from every tile, and sorts those by bin.
+ * Last, the buckets are ordered by length, so that a warp's threads get equal work.
  */
-#include "common/scan.cuh"
 #include "msm/params.h"
+#include "msm/reserve.cuh"
 
 namespace
 {
 
-constexpr int ITEMS = MSM_DIGITS_PER_THREAD;
+constexpr int DIGITS_PER_THREAD = MSM_TILE / MSM_SORT_THREADS;
+// Loads that a thread has in flight when it collects runs.
+constexpr int LOADS = 8;
 
-struct Digits {
-	uint32_t bucket[ITEMS];
-	uint32_t negated; // a bit for each item, as is the next
-	uint32_t pending;
-};
-
-// This thread's digits of a set, of which those in the given slice of buckets are pending.
-DEVICE Digits load_digits(const msm_params &params, uint32_t set, uint32_t slice,
-			  uint32_t slice_shift)
+DEVICE uint32_t tiles_in_row(const msm_params &params)
 {
-	uint32_t first = thread_index() * ITEMS;
-	Digits digits = {};
+	return (params.count + MSM_TILE - 1) / MSM_TILE;
+}
 
-	if (first >= params.row_length)
-		return digits;
+DEVICE uint16_t *run_starts(const msm_params &params, uint32_t tile)
+{
+	return params.run_starts + (size_t)tile * ((1u << params.partition_bits) + 1);
+}
 
-	const uint4 *words = reinterpret_cast<const uint4 *>(
-		params.digits + (size_t)set * params.row_length + first);
-	uint4 low = words[0], high = words[1];
-	uint32_t raw[ITEMS] = { low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w };
-
-	UNROLL
-	for (int i = 0; i < ITEMS; i++) {
-		digits.bucket[i] = raw[i] & ~MSM_NEGATE;
-		digits.negated |= (raw[i] >> 31) << i;
-		digits.pending |= uint32_t(digits.bucket[i] >> slice_shift == slice) << i;
+// The runs of one partition of one set.
+class Partition
+{
+public:
+	DEVICE explicit Partition(const msm_params &params)
+	    : params(params), row_tiles(tiles_in_row(params)), tiles(row_tiles * params.tables),
+	      set(blockIdx.x >> params.partition_bits),
+	      number(low_bits(blockIdx.x, params.partition_bits))
+	{
 	}
-	return digits;
-}
 
-/*
- * Atomics on one address run one at a time, and in a witness most digits share a
- * bucket. So the warp tries one lane's bucket, and if it is common, reserves
- * places for all its items at once. Returns the items served.
- */
-DEVICE uint32_t reserve_together(const Digits &digits, uint32_t *counters, bool from_last_lane,
-				 uint32_t (&places)[ITEMS])
-{
-	uint32_t lanes = __ballot_sync(WHOLE_WARP, digits.pending != 0);
-	uint32_t bucket = 0, same = 0;
+	DEVICE uint32_t count_entries() const
+	{
+		__shared__ uint32_t total;
+		uint32_t mine = 0;
 
-	if (!lanes)
-		return 0;
-	UNROLL
-	for (int i = 0; i < ITEMS; i++)
-		if (digits.pending >> i & 1)
-			bucket = digits.bucket[i];
-	bucket = __shfl_sync(WHOLE_WARP, bucket,
-			     from_last_lane ? 31 - __clz(lanes) : __ffs(lanes) - 1);
-	UNROLL
-	for (int i = 0; i < ITEMS; i++)
-		same |= uint32_t(digits.bucket[i] == bucket) << i;
-	same &= digits.pending;
-	if (__popc(__ballot_sync(WHOLE_WARP, same != 0)) < 4)
-		return 0;
+		for (uint32_t tile = threadIdx.x; tile < tiles; tile += blockDim.x)
+			mine += run(tile)[1] - run(tile)[0];
+		mine = block_inclusive_sum(mine);
+		if (threadIdx.x == blockDim.x - 1)
+			total = mine;
+		__syncthreads();
+		return total;
+	}
 
-	uint32_t through_mine = warp_inclusive_sum(__popc(same));
-	uint32_t place = 0;
+	// Counts each entry in its bin. With a @destination, also stores it at the bin's counter.
+	DEVICE void sweep(uint32_t entries, uint32_t *counters, uint32_t *destination) const
+	{
+		uint32_t team_bits = choose_team_bits(entries);
+		bool crowded = entries > params.staged_entries;
 
-	if (lane_index() == WARP_SIZE - 1)
-		place = atomicAdd(&counters[bucket], through_mine);
-	place = __shfl_sync(WHOLE_WARP, place, WARP_SIZE - 1) + through_mine - __popc(same);
-	UNROLL
-	for (int i = 0; i < ITEMS; i++)
-		if (same >> i & 1)
-			places[i] = place++;
-	return same;
-}
+		for (uint32_t tile = threadIdx.x >> team_bits; any_in_warp(tile < tiles);
+		     tile += blockDim.x >> team_bits) {
+			uint32_t table = tile / row_tiles, first_term = tile % row_tiles * MSM_TILE;
+			const uint32_t *digits =
+				params.digits + first_term +
+				(size_t)(set * params.tables + table) * params.count;
+			uint32_t first_point = table * params.table_stride + first_term;
+			uint32_t end = tile < tiles ? run(tile)[1] : 0;
+			uint32_t next = (tile < tiles ? run(tile)[0] : 0) +
+					low_bits(threadIdx.x, team_bits);
 
-// Adds one to the counter of each pending digit, and gives the values from before.
-DEVICE void reserve(Digits digits, uint32_t *counters, uint32_t (&places)[ITEMS])
-{
-	digits.pending &= ~reserve_together(digits, counters, false, places);
-	digits.pending &= ~reserve_together(digits, counters, true, places);
-	UNROLL
-	for (int i = 0; i < ITEMS; i++)
-		if (digits.pending >> i & 1)
-			places[i] = atomicAdd(&counters[digits.bucket[i]], 1u);
-}
+			while (any_in_warp(next < end)) {
+				Items<LOADS> items = {};
+				uint32_t digit[LOADS];
 
-DEVICE uint32_t bucket_length(const msm_params &params, uint32_t key)
-{
-	return key < params.sets << params.bucket_bits ? params.lengths[key] : 0;
-}
+				UNROLL
+				for (int i = 0; i < LOADS; i++, next += 1u << team_bits) {
+					digit[i] = next < end ? digits[next] : 0;
+					items.bin[i] = (digit[i] & ~MSM_NEGATE) >> MSM_TILE_BITS;
+					items.present |= uint32_t(next < end) << i;
+				}
+				reserve(items, counters, crowded);
+				UNROLL
+				for (int i = 0; i < LOADS; i++)
+					if (destination && items.present >> i & 1)
+						destination[items.place[i]] =
+							first_point +
+							(digit[i] & (MSM_NEGATE | (MSM_TILE - 1)));
+			}
+		}
+		__syncthreads();
+	}
 
-// Counts the block's whole buckets by length. Returns this one's rank among its equals.
-DEVICE uint32_t rank_by_length(uint32_t *of_length, uint32_t length, bool whole)
-{
-	if (threadIdx.x <= MSM_MAX_TASK_LENGTH)
-		of_length[threadIdx.x] = 0;
-	__syncthreads();
+private:
+	const msm_params &params;
+	uint32_t row_tiles, tiles, set, number;
 
-	uint32_t rank = whole ? atomicAdd(&of_length[length], 1u) : 0;
+	DEVICE const uint16_t *run(uint32_t tile) const
+	{
+		return run_starts(params, set * tiles + tile) + number;
+	}
 
-	__syncthreads();
-	return rank;
-}
+	// Threads that share a run: enough for most runs in one round, and for none to be idle.
+	DEVICE uint32_t choose_team_bits(uint32_t entries) const
+	{
+		uint32_t wanted = min(entries / tiles * 3 / 2 / LOADS, WARP_SIZE);
+		uint32_t bits = 0;
+
+		while (1u << bits < wanted || tiles << (bits + 1) <= blockDim.x)
+			bits++;
+		return bits;
+	}
+};
 
 DEVICE void record_split(const msm_params &params, uint32_t key, uint32_t length)
 {
-	uint32_t parts = (length + params.task_length - 1) / params.task_length;
+	uint32_t parts = (length + params.part_length - 1) / params.part_length;
 	unsigned long long before = atomicAdd(&params.totals->splits_and_parts, 1ull << 32 | parts);
 
 	params.splits[before >> 32] = { key, (uint32_t)before };
 }
 
-} // namespace
-
-KERNEL(msm_count, msm_params, MSM_SORT_THREADS, 4)
-{
-	uint32_t set = blockIdx.y;
-	uint32_t unused[ITEMS] = {};
-
-	reserve(load_digits(params, set, 0, params.bucket_bits),
-		params.lengths + (set << params.bucket_bits), unused);
-}
-
-// Gives each bucket its range of entries. Blocks take theirs in any order.
-KERNEL(msm_allot, msm_params, MSM_BUCKET_THREADS, 2)
+// Writes where the block's buckets lie, and counts the whole ones by length.
+DEVICE void record_buckets(const msm_params &params, const uint32_t *starts, uint32_t bins,
+			   uint32_t first_entry, uint32_t entries)
 {
 	__shared__ uint32_t of_length[MSM_MAX_TASK_LENGTH + 1];
-	__shared__ uint32_t block_start;
-	uint32_t key = thread_index();
-	uint32_t length = bucket_length(params, key);
-	uint32_t through_mine = block_inclusive_sum(length);
 
-	if (threadIdx.x == blockDim.x - 1)
-		block_start = atomicAdd(&params.totals->entries, through_mine);
-	rank_by_length(of_length, length, length && length <= params.task_length);
-	if (length)
-		params.ends[key] = block_start + through_mine - length;
-	if (length > params.task_length)
-		record_split(params, key, length);
+	clear_counters(of_length, MSM_MAX_TASK_LENGTH + 1);
+	for (uint32_t bin = threadIdx.x; bin < bins; bin += blockDim.x) {
+		uint32_t key = blockIdx.x * bins + bin;
+		uint32_t length = (bin + 1 < bins ? starts[bin + 1] : entries) - starts[bin];
+
+		params.starts[key] = first_entry + starts[bin];
+		params.lengths[key] = length;
+		if (length > params.task_length)
+			record_split(params, key, length);
+		else if (length)
+			atomicAdd(&of_length[length], 1u);
+	}
+	__syncthreads();
 	if (threadIdx.x <= MSM_MAX_TASK_LENGTH && of_length[threadIdx.x])
 		atomicAdd(&params.totals->of_length[threadIdx.x], of_length[threadIdx.x]);
 }
 
-KERNEL(msm_place, msm_params, MSM_SORT_THREADS, 4)
-{
-	uint32_t set = blockIdx.y >> params.slice_bits;
-	uint32_t slice = blockIdx.y - (set << params.slice_bits);
-	Digits digits = load_digits(params, set, slice, params.bucket_bits - params.slice_bits);
-	uint32_t places[ITEMS] = {};
+} // namespace
 
-	reserve(digits, params.ends + (set << params.bucket_bits), places);
+KERNEL(msm_sort_tiles, msm_params, MSM_SORT_THREADS, 2)
+{
+	DYNAMIC_SHARED(uint32_t, staged);
+	uint32_t *counters = staged + MSM_TILE;
+	uint32_t partitions = 1u << params.partition_bits;
+	uint32_t first_term = blockIdx.x % tiles_in_row(params) * MSM_TILE;
+	uint32_t *tile = params.digits + first_term +
+			 (size_t)(blockIdx.x / tiles_in_row(params)) * params.count;
+	uint32_t sorted[DIGITS_PER_THREAD];
+	Items<DIGITS_PER_THREAD> items = {};
+
 	UNROLL
-	for (int i = 0; i < ITEMS; i++)
-		if (digits.pending >> i & 1)
-			params.entries[places[i]] =
-				(thread_index() * ITEMS + i) | (digits.negated >> i) << 31;
+	for (int i = 0; i < DIGITS_PER_THREAD; i++) {
+		uint32_t term = i * MSM_SORT_THREADS + threadIdx.x;
+		uint32_t digit = first_term + term < params.count ? tile[term] : MSM_NO_DIGIT;
+		uint32_t bin = (digit & ~MSM_NEGATE) >> params.partition_bits;
+
+		items.bin[i] = digit & (partitions - 1);
+		items.present |= uint32_t(digit != MSM_NO_DIGIT) << i;
+		sorted[i] = (digit & MSM_NEGATE) | bin << MSM_TILE_BITS | term;
+	}
+	clear_counters(counters, partitions + 1);
+	reserve(items, counters, true);
+
+	uint32_t total = counts_to_starts(counters, partitions + 1);
+
+	UNROLL
+	for (int i = 0; i < DIGITS_PER_THREAD; i++)
+		if (items.present >> i & 1)
+			staged[counters[items.bin[i]] + items.place[i]] = sorted[i];
+	for (uint32_t i = threadIdx.x; i <= partitions; i += blockDim.x)
+		run_starts(params, blockIdx.x)[i] = counters[i];
+	__syncthreads();
+	for (uint32_t i = threadIdx.x; i < total; i += blockDim.x)
+		tile[i] = staged[i];
 }
 
-KERNEL(msm_order, msm_params, MSM_BUCKET_THREADS, 2)
+KERNEL(msm_sort_partitions, msm_params, MSM_SORT_THREADS, 2)
+{
+	DYNAMIC_SHARED(uint32_t, staged);
+	__shared__ uint32_t first_entry;
+	uint32_t *counters = staged + params.staged_entries;
+	uint32_t bins = 1u << (params.bucket_bits - params.partition_bits);
+	Partition partition(params);
+	uint32_t entries = partition.count_entries();
+
+	// Partitions take their ranges in any order.
+	if (threadIdx.x == 0)
+		first_entry = atomicAdd(&params.totals->entries, entries);
+	clear_counters(counters, bins);
+	partition.sweep(entries, counters, nullptr);
+	counts_to_starts(counters, bins);
+	record_buckets(params, counters, bins, first_entry, entries);
+
+	if (entries > params.staged_entries) {
+		partition.sweep(entries, counters, params.entries + first_entry);
+		return;
+	}
+	partition.sweep(entries, counters, staged);
+	for (uint32_t i = threadIdx.x; i < entries; i += blockDim.x)
+		params.entries[first_entry + i] = staged[i];
+}
+
+KERNEL(msm_order, msm_params, MSM_SORT_THREADS, 2)
 {
 	__shared__ uint32_t of_length[MSM_MAX_TASK_LENGTH + 1];
 	msm_totals &totals = *params.totals;
 	uint32_t key = thread_index();
-	uint32_t length = bucket_length(params, key);
+	uint32_t length = key < params.sets << params.bucket_bits ? params.lengths[key] : 0;
 	bool whole = length && length <= params.task_length;
-	uint32_t rank = rank_by_length(of_length, length, whole);
+
+	clear_counters(of_length, MSM_MAX_TASK_LENGTH + 1);
+
+	uint32_t rank = whole ? atomicAdd(&of_length[length], 1u) : 0;
 
 	// Each of the first threads turns the count of one length into the block's first place.
 	bool has_length = threadIdx.x <= MSM_MAX_TASK_LENGTH;

@@ -16,11 +16,6 @@
 namespace
 {
 
-DEVICE uint32_t low_bits(uint32_t value, uint32_t bits)
-{
-	return value & ((1u << bits) - 1);
-}
-
 DEVICE uint32_t insert_zeros(uint32_t value, uint32_t position, uint32_t bits)
 {
 	return (value >> position << position << bits) | low_bits(value, position);
@@ -37,9 +32,20 @@ DEVICE F look_up(const ntt_table &table, uint32_t index)
 {
 	F entry = F::load(table.low, low_bits(index, table.low_bits));
 
+#ifndef NO_HIGH
 	if (table.high && index >> table.low_bits)
-		entry = entry * F::load(table.high, index >> table.low_bits);
+		entry = compact_product(entry, F::load(table.high, index >> table.low_bits));
+#endif
 	return entry;
+}
+
+template <typename F>
+DEVICE void sum_and_difference(F &a, F &b)
+{
+	F sum = a + b;
+
+	b = a - b;
+	a = sum;
 }
 
 template <typename F>
@@ -63,39 +69,41 @@ public:
 			uint32_t index = index_of(slot);
 			F value = index < params.count ? F::load(params.source, index) : F{};
 
-			put(slot, scaled(value, params.before, index, params.reversed_input));
+#ifndef NO_PREFETCH
+			if (params.row_shift == 0)
+				prefetch_twiddle(index);
+#endif
+			put(swizzle(slot),
+			    scaled(value, params.before, index, params.reversed_input));
 		}
 	}
 
-	template <bool TRANSPOSED>
-	DEVICE void run_stage(uint32_t row_bit) const
+	// Runs the stages of BITS row bits from @row_bit up, with 2^BITS values in registers.
+	template <bool TRANSPOSED, int BITS>
+	DEVICE void run_stages(uint32_t row_bit) const
 	{
+		constexpr int COUNT = 1 << BITS;
 		uint32_t slot_bit = row_bit + params.column_bits;
 
 		NO_UNROLL
-		for (uint32_t pair = threadIdx.x; pair < size / 2; pair += blockDim.x) {
-			uint32_t first = insert_zeros(pair, slot_bit, 1);
-			uint32_t second = first | 1u << slot_bit;
+		for (uint32_t group = threadIdx.x; group < size / COUNT; group += blockDim.x) {
+			uint32_t first = insert_zeros(group, slot_bit, BITS);
 			uint32_t run = low_bits(index_of(first), params.log_size) >>
-				       (params.row_shift + row_bit + 1);
-			F b = get(second);
+				       (params.row_shift + row_bit + BITS);
+			F values[COUNT];
 
-			if (TRANSPOSED) {
-				F a = get(first);
-
-				put(first, a + b);
-				b = a - b;
-			}
-			if (run)
-				b = b * look_up<F>(params.twiddles, run);
-			if (!TRANSPOSED) {
-				F a = get(first);
-
-				put(first, a + b);
-				b = a - b;
-			}
-			put(second, b);
+			UNROLL
+			for (int i = 0; i < COUNT; i++)
+				values[i] = get(swizzle(first) ^ swizzle(i << slot_bit));
+			UNROLL
+			for (int stage = 0; stage < BITS; stage++)
+				run_stage<TRANSPOSED>(values, TRANSPOSED ? stage : BITS - 1 - stage,
+						      run);
+			UNROLL
+			for (int i = 0; i < COUNT; i++)
+				put(swizzle(first) ^ swizzle(i << slot_bit), values[i]);
 		}
+		__syncthreads();
 	}
 
 	DEVICE void write() const
@@ -106,7 +114,8 @@ public:
 			if (index >= params.count)
 				continue;
 
-			F value = scaled(get(slot), params.after, index, !params.reversed_input);
+			F value = scaled(get(swizzle(slot)), params.after, index,
+					 !params.reversed_input);
 
 			if (params.reverse_on_store)
 				index = reverse_index(index, params.log_size);
@@ -126,20 +135,56 @@ private:
 		       low_bits(slot, params.column_bits) << params.column_shift;
 	}
 
-	// Mirrors every other group of 8, so that stages of distance under 8 use all banks.
-	DEVICE uint4 *address(uint32_t slot) const
+	// A slot's place. Stages of short distance then use all banks. It is linear over xor.
+	static DEVICE uint32_t swizzle(uint32_t slot)
 	{
-		return words + (slot & 8 ? slot ^ 7 : slot);
+		return slot ^ (slot & 8 ? 7 : 0) ^ (slot & 16 ? 5 : 0);
 	}
 
-	DEVICE F get(uint32_t slot) const
+	DEVICE F get(uint32_t place) const
 	{
-		return { load_integer<F::N>(address(slot), size) };
+		return { load_integer<F::N>(words + place, size) };
 	}
 
-	DEVICE void put(uint32_t slot, const F &value) const
+	DEVICE void put(uint32_t place, const F &value) const
 	{
-		store_integer(address(slot), value.value, size);
+		store_integer(words + place, value.value, size);
+	}
+
+	// @values are the whole of @outer_run, which this stage sees as one or more runs.
+	template <bool TRANSPOSED, int COUNT>
+	DEVICE void run_stage(F (&values)[COUNT], int bit, uint32_t outer_run) const
+	{
+		int half = 1 << bit, runs = COUNT / 2 / half;
+
+		UNROLL
+		for (int inner = 0; inner < runs; inner++) {
+			F *low = values + 2 * half * inner, *high = low + half;
+			uint32_t run = outer_run * runs + inner;
+
+			UNROLL
+			for (int i = 0; TRANSPOSED && i < half; i++)
+				sum_and_difference(low[i], high[i]);
+			if (inner || run) {
+				F twiddle = look_up<F>(params.twiddles, run);
+
+				UNROLL
+				for (int i = 0; i < half; i++)
+					high[i] = high[i] * twiddle;
+			}
+			UNROLL
+			for (int i = 0; !TRANSPOSED && i < half; i++)
+				sum_and_difference(low[i], high[i]);
+		}
+	}
+
+	// The last stages' twiddles are as many as the values. Each index asks for a different one.
+	DEVICE void prefetch_twiddle(uint32_t index) const
+	{
+		uint32_t run = low_bits(index, params.log_size) >> __ffs(index);
+
+		prefetch(static_cast<const F *>(params.twiddles.low) +
+			 low_bits(run, params.twiddles.low_bits));
 	}
 
 	DEVICE F scaled(const F &value, const ntt_table &factors, uint32_t index,
@@ -158,15 +203,17 @@ DEVICE void run_pass(const ntt_pass_params &params)
 {
 	DYNAMIC_SHARED(uint4, words);
 	Tile<F> tile(params, words);
+	uint32_t pairs = params.row_bits / 2;
 
 	tile.read();
 	__syncthreads();
+	if (!TRANSPOSED && params.row_bits % 2)
+		tile.template run_stages<false, 1>(params.row_bits - 1);
 	NO_UNROLL
-	for (uint32_t stage = 0; stage < params.row_bits; stage++) {
-		tile.template run_stage<TRANSPOSED>(TRANSPOSED ? stage
-							       : params.row_bits - 1 - stage);
-		__syncthreads();
-	}
+	for (uint32_t pair = 0; pair < pairs; pair++)
+		tile.template run_stages<TRANSPOSED, 2>(2 * (TRANSPOSED ? pair : pairs - 1 - pair));
+	if (TRANSPOSED && params.row_bits % 2)
+		tile.template run_stages<true, 1>(params.row_bits - 1);
 	tile.write();
 }
 
@@ -199,7 +246,7 @@ DEVICE void fill_table(const ntt_fill_params &params)
 } // namespace
 
 #ifndef NTT_BLOCKS
-#define NTT_BLOCKS 4
+#define NTT_BLOCKS 3
 #endif
 
 #define NTT_KERNELS(curve, Field)                                                                  \

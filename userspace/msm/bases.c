@@ -47,7 +47,9 @@ int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_
 	made = malloc(sizeof(*made));
 	if (!made)
 		return fail(ENOMEM, "no host memory for a handle of bases");
-	*made = (struct gpusched_bases){ checked.curve, checked.group, checked.count, NULL };
+	*made = (struct gpusched_bases){ .curve = checked.curve,
+					 .group = checked.group,
+					 .count = checked.count };
 	if (checked.count)
 		error = buffer_create_constant(stream, checked.data,
 					       gpusched_point_size(checked.curve, checked.group),
@@ -62,7 +64,9 @@ int gpusched_bases_create(struct gpusched_stream *stream, const struct gpusched_
 
 void gpusched_bases_free(struct gpusched_bases *bases)
 {
-	if (bases)
-		gpusched_buffer_free(NULL, bases->buffer);
+	if (!bases)
+		return;
+	gpusched_buffer_free(NULL, bases->buffer);
+	gpusched_buffer_free(NULL, bases->multiples);
 	free(bases);
 }

@@ -10,6 +10,9 @@ struct gpusched_bases {
 	size_t count;
 	/* Packed points; NULL if there are none. */
 	struct gpusched_buffer *buffer;
+	/* Packed tables, starting with a copy of the points; or NULL. A yield empties it. */
+	struct gpusched_buffer *multiples;
+	unsigned int tables;
 };
 
 /* Copies a caller's description, checks it, and fills in the stride. */

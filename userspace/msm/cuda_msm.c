@@ -3,6 +3,8 @@
  * An MSM on a card. The terms go through in pieces that all add to the same
  * buckets, and one piece is uploaded on the side stream while another is summed.
  */
+#include <gpusched/memory.h>
+#include "common/error.h"
 #include "common/util.h"
 #include "msm/cuda_plan.h"
 #include "msm/cuda_steps.h"
@@ -10,8 +12,8 @@
 
 /* Shorter sums gain less from fitting the windows to their scalars than a census costs. */
 #define MIN_CENSUS_COUNT ((size_t)1 << 18)
-/* Sets times bits in a window is under the scalar's bits plus the sets. */
-#define MAX_BIT_SUMS (256 + 64)
+/* A batch goes this many terms at a time, which takes some milliseconds. */
+#define BATCH_TERMS ((size_t)1 << 20)
 
 /* The stream's marks 0 and 1 follow the pieces that use inputs 0 and 1. */
 #define MARK_ALLOCATED 2
@@ -24,9 +26,11 @@ struct msm_run {
 	struct msm_plan plan;
 	struct msm_params params;
 	struct msm_inputs inputs;
+	void *bit_sums; /* on the host */
+	char *sums;
 };
 
-static int make_plan(struct msm_run *run, const struct msm_job *job)
+static int make_plan(struct msm_run *run, const struct msm_job *job, size_t batch)
 {
 	struct msm_conditions *conditions = &run->conditions;
 
@@ -34,6 +38,7 @@ static int make_plan(struct msm_run *run, const struct msm_job *job)
 		.job = job,
 		.group = curve_group(job->curve, job->group),
 		.card = stream_card(run->stream),
+		.batch = batch,
 		.density = 1,
 		.can_yield = runtime_can_yield(run->stream),
 	};
@@ -58,12 +63,13 @@ static int open_side_stream(struct msm_run *run)
 }
 
 /* Uploads this piece's items to @room, and points @items there. */
-static int upload(struct msm_run *run, const void **items, void *room, size_t size, size_t stride)
+static int upload(struct msm_run *run, const void **items, void *room, size_t size, size_t stride,
+		  size_t count)
 {
 	int error;
 
 	stream_phase(run->stream, "upload");
-	error = stream_upload_strided(run->side, room, *items, size, stride, run->params.count);
+	error = stream_upload_strided(run->side, room, *items, size, stride, count);
 	*items = room;
 	if (!error)
 		error = stream_mark(run->side, MARK_UPLOADED);
@@ -84,12 +90,13 @@ static int queue_piece(struct msm_run *run, size_t first, size_t count, unsigned
 
 	if (!job->scalars_on_device)
 		error = upload(run, &params->scalars, run->inputs.scalars[slot],
-			       GPUSCHED_SCALAR_SIZE, GPUSCHED_SCALAR_SIZE);
+			       GPUSCHED_SCALAR_SIZE, GPUSCHED_SCALAR_SIZE,
+			       count * run->conditions.batch);
 	if (!error)
 		error = msm_sort(run->stream, group, params);
 	if (!error && !job->points_on_device)
 		error = upload(run, &params->points, run->inputs.points[slot], group->affine_size,
-			       job->point_stride);
+			       job->point_stride, count);
 	if (!error)
 		error = msm_accumulate(run->stream, group, params);
 	return error ? error : stream_mark(run->stream, slot);
@@ -116,76 +123,98 @@ static int queue_pieces(struct msm_run *run, size_t *done)
 	return 0;
 }
 
-/* Horner's rule over the scalar's bits. It is one chain, which a core runs faster than a card. */
-static void combine_bit_sums(const struct group *group, const struct msm_params *params,
-			     const char *bit_sums, void *affine)
+/* Horner's rule over the span's bits. It is one chain, which a core runs faster than a card. */
+static void combine_bit_sums(void *context, size_t index)
 {
+	const struct msm_run *run = context;
+	const struct group *group = run->conditions.group;
+	const struct msm_params *params = &run->params;
+	size_t bits = params->bucket_bits, bin_bits = bits - params->partition_bits;
+	size_t position = params->span;
 	struct any_xyzz sum = { 0 };
-	unsigned int position = params->scalar_bits;
 
-	for (size_t set = params->sets; set-- > 0;) {
-		const char *sums = bit_sums + set * (params->bucket_bits + 1) * group->xyzz_size;
-		size_t start = set * params->scalar_bits / params->sets;
+	for (size_t window = params->windows; window-- > 0;) {
+		size_t set = index * params->windows + window;
+		const char *sums = (char *)run->bit_sums + set * (bits + 1) * group->xyzz_size;
+		size_t start = window * params->span / params->windows;
 
 		while (position > start) {
 			size_t bit = --position - start;
 
 			group->twice(&sum);
-			if (bit < params->bucket_bits)
-				group->add(&sum, sums + (1 + bit) * group->xyzz_size);
+			if (bit < bits)
+				group->add(&sum,
+					   sums + (1 + (bit + bin_bits) % bits) * group->xyzz_size);
 		}
 		/* Bucket b stands for the digit b + 1. */
 		group->add(&sum, sums);
 	}
-	group->to_affine(affine, &sum);
+	group->to_affine(run->sums + index * group->affine_size, &sum);
 }
 
-static int finish(struct msm_run *run, void *sum)
+static int finish(struct msm_run *run)
 {
-	const struct group *group = run->conditions.group;
-	struct msm_params *params = &run->params;
-	struct any_xyzz bit_sums[MAX_BIT_SUMS];
-	int error = msm_reduce(run->stream, group, params);
+	size_t size = msm_bit_sums(&run->params) * run->conditions.group->xyzz_size;
+	int error = msm_reduce(run->stream, run->conditions.group, &run->params);
 
 	stream_phase(run->stream, NULL);
 	if (!error)
-		error = stream_download(run->stream, bit_sums, params->bit_sums,
-					group->xyzz_size * params->sets *
-						(params->bucket_bits + 1));
+		error = gpusched_memory_alloc(run->stream, GPUSCHED_MEMORY_HOST, size,
+					      &run->bit_sums);
+	if (error)
+		return error;
+	error = stream_download(run->stream, run->bit_sums, run->params.bit_sums, size);
 	if (!error)
-		combine_bit_sums(group, params, (const char *)bit_sums, sum);
+		stream_parallel(run->stream, run->conditions.batch, combine_bit_sums, run);
+	gpusched_memory_free(run->stream, run->bit_sums);
+	return error;
+}
+
+static int follow_plan(struct msm_run *run, size_t *done)
+{
+	const struct msm_job *job = run->conditions.job;
+	void *memory;
+	int error = scratch_alloc(run->stream, run->plan.memory, &memory);
+
+	if (error)
+		return error;
+	msm_lay_out(&run->conditions, &run->plan, memory, &run->params, &run->inputs);
+	if (!job->points_on_device || !job->scalars_on_device)
+		error = open_side_stream(run);
+	if (!error)
+		error = queue_pieces(run, done);
+	if (!error)
+		error = finish(run);
+	/* After a failure, an upload that the stream never waited for may still be writing. */
+	if (error && run->side)
+		gpusched_stream_wait(run->side);
+	scratch_free(run->stream, memory);
 	return error;
 }
 
 int cuda_msm(struct gpusched_stream *stream, const struct msm_job *job, void *sum, size_t *done)
 {
-	struct msm_run run = { .stream = stream };
-	void *memory;
-	int error = make_plan(&run, job);
+	struct msm_run run = { .stream = stream, .sums = sum };
+	int error = make_plan(&run, job, 1);
 
-	if (!error)
-		error = scratch_alloc(stream, run.plan.memory, &memory);
-	if (error)
-		return error;
+	return error ? error : follow_plan(&run, done);
+}
 
-	run.params = (struct msm_params){
-		.montgomery = job->montgomery,
-		.scalar_bits = run.conditions.group->scalar_field->bits,
-		.sets = run.plan.sets,
-		.bucket_bits = run.plan.bucket_bits,
-		.task_length = run.plan.task_length,
-	};
-	msm_lay_out(&run.conditions, &run.plan, memory, &run.params, &run.inputs);
+int cuda_msm_batch(struct gpusched_stream *stream, const struct msm_job *job, size_t batch,
+		   void *sums, size_t *done)
+{
+	struct msm_run run = { .stream = stream, .sums = sums };
+	size_t terms_done;
 
-	if (!job->points_on_device || !job->scalars_on_device)
-		error = open_side_stream(&run);
-	if (!error)
-		error = queue_pieces(&run, done);
-	if (!error)
-		error = finish(&run, sum);
-	/* After a failure, an upload that the stream never waited for may still be writing. */
-	if (error && run.side)
-		gpusched_stream_wait(run.side);
-	scratch_free(stream, memory);
-	return error;
+	/* The bound on short sums keeps their buckets, and the wait for a pause, small. */
+	batch = min_size(batch, BATCH_TERMS / max_size(job->count, 256));
+	for (*done = 0; batch > 1; batch /= 2) {
+		int error = make_plan(&run, job, batch);
+
+		if (error == -ENOMEM)
+			continue;
+		*done = batch;
+		return error ? error : follow_plan(&run, &terms_done);
+	}
+	return 0;
 }

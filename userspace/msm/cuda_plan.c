@@ -15,6 +15,12 @@
 /* Longer pieces visit the buckets less often, and need more memory for sorting. */
 #define MAX_PIECE ((size_t)1 << 23)
 #define MIN_PIECE 64
+/* Larger partitions have longer runs to read, and need more shared memory. */
+#define PARTITION_ENTRIES ((size_t)16384)
+#define MAX_PARTITION_BITS 11
+#define MAX_BIN_BITS 12
+/* Two threads for each are numbered in 32 bits. */
+#define MAX_KEYS ((size_t)1 << 30)
 /* Under this, overlapping an upload gains less than another round of launches costs. */
 #define MIN_OVERLAPPED_PIECE ((size_t)1 << 17)
 /* Two pieces are in flight when a request to yield comes. */
@@ -23,7 +29,7 @@
 /* What one multiprocessor does in a nanosecond. */
 #define PRODUCTS_PER_NS 56.0
 #define BYTES_PER_NS 18.0
-#define SORTED_ENTRIES_PER_NS 0.25
+#define SORTED_ENTRIES_PER_NS 0.5
 #define BUCKET_VISITS_PER_NS 0.1
 /* Threads that keep a multiprocessor's multipliers busy. */
 #define BUSY_THREADS 128
@@ -32,6 +38,8 @@
 #define LAUNCH_NS 3000.0
 /* A full addition over a mixed one. */
 #define FULL_ADDITION 1.45
+/* A bucket's first entry costs nothing, and its second is cheaper. */
+#define FREE_ENTRIES 1.4
 
 static double smaller(double a, double b)
 {
@@ -62,9 +70,11 @@ size_t msm_next_piece(const struct msm_plan *plan, size_t last)
 	return min_size((size_t)((double)last * plan->growth), plan->largest_piece);
 }
 
-size_t msm_most_parts(size_t entries, unsigned int task_length)
+size_t msm_most_parts(const struct msm_params *shape, size_t count)
 {
-	return 2 * (entries / task_length);
+	size_t entries = count * msm_rows(shape);
+
+	return entries / shape->part_length + entries / shape->task_length;
 }
 
 static void *take(char *base, size_t *used, size_t size)
@@ -81,36 +91,40 @@ size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_pla
 	const struct msm_job *job = conditions->job;
 	const struct group *group = conditions->group;
 	size_t piece = plan->largest_piece;
-	size_t entries = round_up(piece, MSM_DIGITS_PER_THREAD) * plan->sets;
-	size_t keys = (size_t)plan->sets << plan->bucket_bits;
-	size_t parts = msm_most_parts(entries, plan->task_length);
+	const struct msm_params *shape = &plan->shape;
+	size_t entries = piece * msm_rows(shape);
+	size_t tiles = div_round_up(piece, MSM_TILE) * msm_rows(shape);
+	size_t runs = tiles * ((1u << shape->partition_bits) + 1);
+	size_t keys = msm_keys(shape);
 	size_t used = 0;
 
-	/* One fill clears the totals and the lengths, so they stay together. */
+	*params = *shape;
 	params->totals = take(base, &used, sizeof(*params->totals));
 	params->lengths = take(base, &used, keys * sizeof(uint32_t));
-	params->ends = take(base, &used, keys * sizeof(uint32_t));
+	params->starts = take(base, &used, keys * sizeof(uint32_t));
 	params->order = take(base, &used, keys * sizeof(uint32_t));
 	params->digits = take(base, &used, entries * sizeof(uint32_t));
+	params->run_starts = take(base, &used, runs * sizeof(uint16_t));
 	params->entries = take(base, &used, entries * sizeof(uint32_t));
-	params->splits = take(base, &used, parts / 2 * sizeof(*params->splits));
-	params->parts = take(base, &used, parts * group->xyzz_size);
+	params->splits = take(base, &used, entries / shape->task_length * sizeof(*params->splits));
+	params->parts = take(base, &used, msm_most_parts(shape, piece) * group->xyzz_size);
 	params->buckets = take(base, &used, keys * group->xyzz_size);
-	params->bit_sums =
-		take(base, &used, group->xyzz_size * plan->sets * (plan->bucket_bits + 1));
+	params->bit_sums = take(base, &used, msm_bit_sums(shape) * group->xyzz_size);
 
 	for (int i = 0; i < (plan->first_piece < job->count ? 2 : 1); i++) {
 		if (!job->points_on_device)
 			inputs->points[i] = take(base, &used, piece * group->affine_size);
 		if (!job->scalars_on_device)
-			inputs->scalars[i] = take(base, &used, piece * GPUSCHED_SCALAR_SIZE);
+			inputs->scalars[i] =
+				take(base, &used, conditions->batch * piece * GPUSCHED_SCALAR_SIZE);
 	}
 	return used;
 }
 
 static double term_ns(const struct msm_conditions *conditions, const struct msm_plan *plan)
 {
-	return plan->sets * addition_ns(conditions->group) / conditions->card->multiprocessors;
+	return (double)msm_rows(&plan->shape) * addition_ns(conditions->group) /
+	       conditions->card->multiprocessors;
 }
 
 static void cut_into_pieces(const struct msm_conditions *conditions, size_t limit,
@@ -122,7 +136,7 @@ static void cut_into_pieces(const struct msm_conditions *conditions, size_t limi
 	plan->largest_piece = div_round_up(count, div_round_up(count, limit));
 	plan->first_piece = plan->largest_piece;
 	plan->growth = 1;
-	if (!uploaded || count < 2 * MIN_OVERLAPPED_PIECE)
+	if (!uploaded || conditions->batch > 1 || count < 2 * MIN_OVERLAPPED_PIECE)
 		return;
 
 	/* A piece is as long as can be uploaded while the one before it is summed. */
@@ -140,32 +154,64 @@ static void cut_into_pieces(const struct msm_conditions *conditions, size_t limi
 }
 
 /* Short enough that the longest task ends well before the whole piece does. */
-static unsigned int choose_task_length(const struct msm_conditions *conditions,
-				       const struct msm_plan *plan)
+static void choose_task_lengths(const struct msm_conditions *conditions, struct msm_plan *plan)
 {
-	double entries = (double)(plan->first_piece + plan->largest_piece) / 2 * plan->sets *
+	struct msm_params *shape = &plan->shape;
+	double entries = (double)((plan->first_piece + plan->largest_piece) * msm_rows(shape)) / 2 *
 			 clamp(conditions->density, 1.0 / 16, 1);
-	double tasks = (double)tuned("GPUSCHED_MSM_WAVES", 4) * BUSY_THREADS *
+	double tasks = (double)tuned("GPUSCHED_MSM_WAVES", 2) * BUSY_THREADS *
 		       conditions->card->multiprocessors / conditions->group->degree;
 
-	return (unsigned int)clamp(entries / tasks, 4, MSM_MAX_TASK_LENGTH);
+	shape->task_length = (uint32_t)clamp(entries / tasks, 4, MSM_MAX_TASK_LENGTH);
+	/* Parts are all of one length, so it takes more of them to even out the last wave. */
+	shape->part_length =
+		(uint32_t)clamp(entries / tasks / tuned("GPUSCHED_MSM_PARTS", 4), 4, 96);
 }
 
-/* Completes a plan with its number of sets. Its memory is too much only if every piece's is. */
-static void fit_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
+static void choose_partitions(const struct msm_conditions *conditions, struct msm_plan *plan)
 {
-	size_t limit = tuned("GPUSCHED_MSM_PIECE", MAX_PIECE);
+	struct msm_params *shape = &plan->shape;
+	size_t entries = plan->largest_piece * shape->tables;
+	size_t target = tuned("GPUSCHED_MSM_PARTITION", PARTITION_ENTRIES);
+	unsigned int most = min_size(shape->bucket_bits, MAX_PARTITION_BITS);
+	unsigned int bits = max_size(shape->bucket_bits, MAX_BIN_BITS) - MAX_BIN_BITS;
+
+	/* A short sum gets smaller partitions, to have some for each multiprocessor. */
+	while (bits < most && (entries >> bits > target ||
+			       (entries >> bits > target / 8 &&
+				shape->sets << bits < conditions->card->multiprocessors)))
+		bits++;
+	shape->partition_bits = bits;
+
+	/* The kernel's static arrays take under 4 KiB. */
+	size_t room = (conditions->card->max_shared_bytes - 4 * KIB) / sizeof(uint32_t) -
+		      (1u << (shape->bucket_bits - bits));
+
+	shape->staged_entries = min_size((entries >> bits) * 17 / 16 + 256, room);
+}
+
+/* Completes a plan whose windows are chosen. Returns whether it fits. */
+static bool fit_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
+{
+	size_t count = conditions->job->count;
+	size_t limit = min_size(tuned("GPUSCHED_MSM_PIECE", MAX_PIECE),
+				(PARTITION_ENTRIES << MAX_PARTITION_BITS) / plan->shape.tables);
 	struct msm_params params;
 	struct msm_inputs inputs;
 
 	if (conditions->can_yield)
 		limit = min_size(limit, (size_t)(YIELDING_PIECE_NS / term_ns(conditions, plan)));
-	for (;; limit = plan->largest_piece / 2) {
+	if (conditions->batch > 1)
+		limit = count;
+	for (limit = max_size(limit, MIN_PIECE);; limit = plan->largest_piece / 2) {
 		cut_into_pieces(conditions, limit, plan);
-		plan->task_length = choose_task_length(conditions, plan);
+		choose_task_lengths(conditions, plan);
+		choose_partitions(conditions, plan);
 		plan->memory = msm_lay_out(conditions, plan, NULL, &params, &inputs);
-		if (plan->memory <= conditions->memory || plan->largest_piece <= MIN_PIECE)
-			return;
+		if (plan->memory <= conditions->memory)
+			return msm_keys(&plan->shape) <= MAX_KEYS;
+		if (plan->largest_piece <= MIN_PIECE || conditions->batch > 1)
+			return false;
 	}
 }
 
@@ -184,52 +230,57 @@ static double count_pieces(const struct msm_plan *plan, size_t count)
 static double estimate_ns(const struct msm_conditions *conditions, const struct msm_plan *plan)
 {
 	const struct group *group = conditions->group;
-	unsigned int narrow_sets = plan->sets * (plan->bucket_bits + 1) - group->scalar_field->bits;
-	double set_size = (double)(1u << plan->bucket_bits);
-	double keys = plan->sets * set_size;
-	double buckets = keys - narrow_sets * set_size / 2;
+	const struct msm_params *shape = &plan->shape;
+	unsigned int narrow_windows = shape->windows * (shape->bucket_bits + 1) - shape->span;
+	double keys = (double)msm_keys(shape);
+	double buckets = keys * (1 - 0.5 * narrow_windows / shape->windows);
 	double pieces = count_pieces(plan, conditions->job->count);
-	double entries = (double)conditions->job->count * plan->sets * conditions->density;
-	double filled = smaller(buckets, entries);
+	double entries = (double)(conditions->job->count * msm_rows(shape)) * conditions->density;
 
-	/* A bucket's first entry is a copy; each further task of it needs a full addition. */
-	double parts = entries / plan->task_length;
-	double additions = entries - filled + 2 * buckets * FULL_ADDITION +
-			   (parts > buckets ? parts - buckets : 0) * FULL_ADDITION;
+	bool split = entries / pieces / buckets * 1.5 > shape->task_length;
+	double merges = split ? entries / shape->part_length : 0;
+	double additions = entries - FREE_ENTRIES * smaller(buckets, entries / 2) +
+			   (2 * buckets + merges) * FULL_ADDITION;
 	double work = additions * addition_ns(group) + entries / SORTED_ENTRIES_PER_NS +
 		      smaller(pieces * buckets, entries) / BUCKET_VISITS_PER_NS +
-		      keys * (3.0 * (double)group->xyzz_size + 24 * pieces) / BYTES_PER_NS;
+		      keys * (2.0 * (double)group->xyzz_size + 24 * pieces) / BYTES_PER_NS;
 	double fold_step = FULL_ADDITION * addition_ns(group) * BUSY_THREADS / group->degree;
 
 	return work / conditions->card->multiprocessors +
-	       plan->bucket_bits * (fold_step + LAUNCH_NS) + pieces * 20 * LAUNCH_NS;
+	       shape->bucket_bits * (fold_step + LAUNCH_NS) + pieces * 20 * LAUNCH_NS;
 }
 
 int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
 {
-	size_t bits = conditions->group->scalar_field->bits;
-	size_t fewest = tuned("GPUSCHED_MSM_SETS", div_round_up(bits, MAX_WINDOW_BITS));
-	size_t most = tuned("GPUSCHED_MSM_SETS", div_round_up(bits, MIN_WINDOW_BITS));
+	const struct msm_job *job = conditions->job;
+	unsigned int span = msm_span(conditions->group, job->tables);
+	size_t fewest = tuned("GPUSCHED_MSM_WINDOWS", div_round_up(span, MAX_WINDOW_BITS));
+	size_t most = tuned("GPUSCHED_MSM_WINDOWS", div_round_up(span, MIN_WINDOW_BITS));
 	size_t least_memory = SIZE_MAX;
-	double best_ns = 0;
+	bool found = false;
 
-	for (size_t sets = fewest; sets <= most; sets++) {
-		struct msm_plan candidate = { .sets = sets,
-					      .bucket_bits = div_round_up(bits, sets) - 1 };
+	for (size_t windows = fewest; windows <= most; windows++) {
+		struct msm_plan candidate = { .shape = {
+						      .montgomery = job->montgomery,
+						      .tables = job->tables,
+						      .table_stride = job->table_stride,
+						      .span = span,
+						      .windows = windows,
+						      .sets = windows * conditions->batch,
+						      .bucket_bits =
+							      div_round_up(span, windows) - 1,
+					      } };
+		bool fits = fit_plan(conditions, &candidate);
 
-		fit_plan(conditions, &candidate);
 		least_memory = min_size(least_memory, candidate.memory);
-		if (candidate.memory > conditions->memory)
+		if (!fits)
 			continue;
-
-		double ns = estimate_ns(conditions, &candidate);
-
-		if (best_ns == 0 || ns < best_ns) {
-			best_ns = ns;
+		candidate.nanoseconds = estimate_ns(conditions, &candidate);
+		if (!found || candidate.nanoseconds < plan->nanoseconds)
 			*plan = candidate;
-		}
+		found = true;
 	}
-	if (best_ns == 0)
+	if (!found)
 		return fail(ENOMEM, "an MSM needs %zu bytes of device memory, and %zu are free",
 			    least_memory, conditions->memory);
 	return 0;

@@ -12,20 +12,20 @@ struct msm_conditions {
 	const struct msm_job *job;
 	const struct group *group;
 	const struct card_properties *card;
+	size_t batch; /* over 1, the terms must go in one piece */
 	size_t memory;
 	double density; /* the share of digits that are not zero */
 	bool can_yield;
 };
 
 struct msm_plan {
-	unsigned int sets;
-	unsigned int bucket_bits;
-	unsigned int task_length;
+	struct msm_params shape; /* what is the same for all pieces, but for the arrays */
 	/* Pieces grow, so that little is uploaded before the card can start. */
 	size_t first_piece;
 	size_t largest_piece;
 	double growth;
 	size_t memory;
+	double nanoseconds;
 };
 
 /* Two of each, so that one piece is uploaded while another is summed. */
@@ -40,8 +40,28 @@ int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *pl
 /* The length of the piece after one of @last terms. */
 size_t msm_next_piece(const struct msm_plan *plan, size_t last);
 
-/* The most parts that a piece's long buckets can have. */
-size_t msm_most_parts(size_t entries, unsigned int task_length);
+/* The most parts that the long buckets of a piece of @count terms can have. */
+size_t msm_most_parts(const struct msm_params *shape, size_t count);
+
+static inline size_t msm_keys(const struct msm_params *shape)
+{
+	return (size_t)shape->sets << shape->bucket_bits;
+}
+
+static inline size_t msm_rows(const struct msm_params *shape)
+{
+	return (size_t)shape->sets * shape->tables;
+}
+
+static inline size_t msm_bit_sums(const struct msm_params *shape)
+{
+	return (size_t)shape->sets * (shape->bucket_bits + 1);
+}
+
+static inline unsigned int msm_span(const struct group *group, unsigned int tables)
+{
+	return (group->scalar_field->bits + tables - 1) / tables;
+}
 
 /* Places the plan's arrays from @base on, and returns their size. With no @base it only measures.
  */

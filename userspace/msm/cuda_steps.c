@@ -2,16 +2,17 @@
 #include "msm/cuda_steps.h"
 
 #include "common/util.h"
-#include "device/tuning.h"
 #include "kernels/images.h"
 #include "msm/cuda_plan.h"
 #include "runtime/work.h"
 
 #define CENSUS_SAMPLES ((size_t)512)
+/* More make an inversion cheaper for each, and leave fewer threads. */
+#define POINTS_PER_INVERSION 16
 
 struct group_kernels {
 	const char *image;
-	const char *census, *digits, *accumulate, *merge, *fold, *gather;
+	const char *census, *digits, *accumulate, *merge, *fold, *gather, *multiply;
 };
 
 #define GROUP_KERNELS(curve, group)                                                                \
@@ -20,6 +21,7 @@ struct group_kernels {
 		.digits = "msm_digits_" #curve, .accumulate = "msm_accumulate_" #curve "_" #group, \
 		.merge = "msm_merge_" #curve "_" #group, .fold = "msm_fold_" #curve "_" #group,    \
 		.gather = "msm_gather_" #curve "_" #group,                                         \
+		.multiply = "msm_multiply_" #curve "_" #group,                                     \
 	}
 
 static const struct group_kernels *kernels_of(const struct group *group)
@@ -35,7 +37,7 @@ static const struct group_kernels *kernels_of(const struct group *group)
 
 /* A task of G2 takes two threads. */
 static int launch_tasks(struct gpusched_stream *stream, const struct group *group,
-			const char *kernel, size_t tasks, const struct msm_params *params)
+			const char *kernel, size_t tasks, const void *params)
 {
 	return stream_launch(
 		stream, &(struct launch){
@@ -47,37 +49,17 @@ static int launch_tasks(struct gpusched_stream *stream, const struct group *grou
 			});
 }
 
-static int launch_over_digits(struct gpusched_stream *stream, const char *kernel, unsigned int rows,
-			      const struct msm_params *params)
+static int launch_sort(struct gpusched_stream *stream, const char *kernel, size_t blocks,
+		       size_t shared_words, const struct msm_params *params)
 {
-	return stream_launch(
-		stream, &(struct launch){
-				.image = image_msm_sort,
-				.kernel = kernel,
-				.blocks = div_round_up(params->row_length / MSM_DIGITS_PER_THREAD,
-						       MSM_SORT_THREADS),
-				.block_rows = rows,
-				.threads = MSM_SORT_THREADS,
-				.params = params,
-			});
-}
-
-static size_t count_keys(const struct msm_params *params)
-{
-	return (size_t)params->sets << params->bucket_bits;
-}
-
-static int launch_over_buckets(struct gpusched_stream *stream, const char *kernel,
-			       const struct msm_params *params)
-{
-	return stream_launch(stream,
-			     &(struct launch){
-				     .image = image_msm_sort,
-				     .kernel = kernel,
-				     .blocks = div_round_up(count_keys(params), MSM_BUCKET_THREADS),
-				     .threads = MSM_BUCKET_THREADS,
-				     .params = params,
-			     });
+	return stream_launch(stream, &(struct launch){
+					     .image = image_msm_sort,
+					     .kernel = kernel,
+					     .blocks = blocks,
+					     .threads = MSM_SORT_THREADS,
+					     .shared_bytes = shared_words * sizeof(uint32_t),
+					     .params = params,
+				     });
 }
 
 static int launch_over_scalars(struct gpusched_stream *stream, const char *kernel, size_t count,
@@ -86,8 +68,8 @@ static int launch_over_scalars(struct gpusched_stream *stream, const char *kerne
 	return stream_launch(stream, &(struct launch){
 					     .image = image_msm_digits,
 					     .kernel = kernel,
-					     .blocks = div_round_up(count, MSM_SORT_THREADS),
-					     .threads = MSM_SORT_THREADS,
+					     .blocks = div_round_up(count, MSM_SCALAR_THREADS),
+					     .threads = MSM_SCALAR_THREADS,
 					     .params = params,
 				     });
 }
@@ -126,63 +108,53 @@ int msm_take_census(struct gpusched_stream *stream, const struct group *group,
 	return error;
 }
 
-/* Scattered writes are only quick while their target stays in L2. */
-static unsigned int choose_slice_bits(const struct card_properties *card,
-				      const struct msm_params *params)
-{
-	size_t target = card->l2_bytes / tuned("GPUSCHED_MSM_L2_SHARE", 3);
-	unsigned int bits = 0;
-
-	while (bits < 3 && bits < params->bucket_bits &&
-	       params->count * sizeof(uint32_t) >> bits > target)
-		bits++;
-	return bits;
-}
-
 int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params)
 {
-	char *lengths_end = (char *)(params->lengths + count_keys(params));
+	size_t scalars = (size_t)params->count * (params->sets / params->windows);
+	size_t tiles = msm_rows(params) * div_round_up(params->count, MSM_TILE);
+	size_t partitions = (size_t)1 << params->partition_bits;
+	size_t bins = (size_t)1 << (params->bucket_bits - params->partition_bits);
 	int error;
 
-	params->row_length = round_up(params->count, MSM_DIGITS_PER_THREAD);
-	params->slice_bits = choose_slice_bits(stream_card(stream), params);
-
 	stream_phase(stream, "digits");
-	error = launch_over_scalars(stream, kernels_of(group)->digits, params->row_length, params);
+	error = launch_over_scalars(stream, kernels_of(group)->digits, scalars, params);
 	stream_phase(stream, "sort");
 	if (!error)
-		error = stream_zero(stream, params->totals, lengths_end - (char *)params->totals);
+		error = stream_zero(stream, params->totals, sizeof(*params->totals));
 	if (!error)
-		error = launch_over_digits(stream, "msm_count", params->sets, params);
+		error = launch_sort(stream, "msm_sort_tiles", tiles, MSM_TILE + partitions + 1,
+				    params);
 	if (!error)
-		error = launch_over_buckets(stream, "msm_allot", params);
+		error = launch_sort(stream, "msm_sort_partitions", params->sets * partitions,
+				    params->staged_entries + bins, params);
 	if (!error)
-		error = launch_over_digits(stream, "msm_place", params->sets << params->slice_bits,
-					   params);
-	return error ? error : launch_over_buckets(stream, "msm_order", params);
+		error = launch_sort(stream, "msm_order",
+				    div_round_up(msm_keys(params), MSM_SORT_THREADS), 0, params);
+	return error;
 }
 
 int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 		   struct msm_params *params)
 {
 	const struct group_kernels *kernels = kernels_of(group);
-	size_t entries = (size_t)params->count * params->sets;
-	size_t parts = msm_most_parts(entries, params->task_length);
-	size_t tasks = min_size(count_keys(params) + parts / 2, entries);
+	size_t entries = params->count * msm_rows(params);
+	size_t parts = msm_most_parts(params, params->count);
+	size_t tasks = min_size(msm_keys(params) + entries / params->part_length, entries);
 	size_t resident = (size_t)stream_card(stream)->multiprocessors * 2 * MSM_CURVE_THREADS /
 			  group->degree;
 	int error = 0;
 
 	stream_phase(stream, "accumulate");
 	if (params->first_piece)
-		error = stream_zero(stream, params->buckets, count_keys(params) * group->xyzz_size);
+		error = stream_zero(stream, params->buckets, msm_keys(params) * group->xyzz_size);
 	if (!error)
 		error = launch_tasks(stream, group, kernels->accumulate, tasks, params);
 
 	/* As many levels as a bucket with every term would need. */
 	params->level = 0;
-	for (size_t left = div_round_up(params->count, params->task_length); !error && left > 1;
-	     left = div_round_up(left, MSM_MERGE_WIDTH), params->level++)
+	for (size_t left =
+		     div_round_up((size_t)params->count * params->tables, params->part_length);
+	     !error && left > 1; left = div_round_up(left, MSM_MERGE_WIDTH), params->level++)
 		error = launch_tasks(stream, group, kernels->merge, min_size(parts, resident),
 				     params);
 	return error;
@@ -194,12 +166,18 @@ int msm_reduce(struct gpusched_stream *stream, const struct group *group, struct
 
 	stream_phase(stream, "reduce");
 	for (params->level = 0; params->level < params->bucket_bits; params->level++) {
-		size_t tasks = (count_keys(params) >> (params->level + 1)) * (params->level + 1);
+		size_t tasks = (msm_keys(params) >> (params->level + 1)) * (params->level + 1);
 		int error = launch_tasks(stream, group, kernels->fold, tasks, params);
 
 		if (error)
 			return error;
 	}
-	return launch_tasks(stream, group, kernels->gather,
-			    (size_t)params->sets * (params->bucket_bits + 1), params);
+	return launch_tasks(stream, group, kernels->gather, msm_bit_sums(params), params);
+}
+
+int msm_multiply(struct gpusched_stream *stream, const struct group *group,
+		 const struct msm_multiply_params *params)
+{
+	return launch_tasks(stream, group, kernels_of(group)->multiply,
+			    div_round_up(params->count, POINTS_PER_INVERSION), params);
 }

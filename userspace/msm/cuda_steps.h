@@ -22,4 +22,8 @@ int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 int msm_reduce(struct gpusched_stream *stream, const struct group *group,
 	       struct msm_params *params);
 
+/* From part of one table of multiples to that of the next. */
+int msm_multiply(struct gpusched_stream *stream, const struct group *group,
+		 const struct msm_multiply_params *params);
+
 #endif

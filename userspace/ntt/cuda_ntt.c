@@ -70,7 +70,7 @@ static int launch_pass(const struct ntt_run *run, struct ntt_pass_params *pass)
 				     .image = image_ntt_ntt,
 				     .kernel = kernels[run->job->curve][pass->reversed_input],
 				     .blocks = div_round_up(pass->count, tile),
-				     .threads = min_size(tile / 2, NTT_THREADS),
+				     .threads = min_size(tile / 4, NTT_THREADS),
 				     .shared_bytes = tile * GPUSCHED_SCALAR_SIZE,
 				     .params = pass,
 			     });

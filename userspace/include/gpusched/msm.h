@@ -45,6 +45,23 @@ GPUSCHED_API int gpusched_bases_create(struct gpusched_stream *stream,
 				       struct gpusched_bases **bases);
 
 /**
+ * gpusched_bases_precompute() - trade device memory for quicker sums
+ * @stream: one of the bases' device; the work has ended on return
+ * @bases: not in use by another thread
+ * @memory_limit: the most bytes to spend, or 0 for half of what is free
+ * @memory_used: receives the bytes spent, unless it is NULL
+ *
+ * It makes tables of the points' multiples, as many as help a sum over all the
+ * points; on a CPU device, none. Results don't change. A yield drops the tables,
+ * and sums go on without them until this is called again.
+ *
+ * Return: 0, -EINVAL, -ENOMEM, -ECANCELED, or -EIO from the driver.
+ */
+GPUSCHED_API int gpusched_bases_precompute(struct gpusched_stream *stream,
+					   struct gpusched_bases *bases, size_t memory_limit,
+					   size_t *memory_used);
+
+/**
  * gpusched_bases_free() - free resident points, before their runtime is closed
  * @bases: the handle, or NULL
  */
@@ -65,6 +82,8 @@ GPUSCHED_API void gpusched_bases_free(struct gpusched_bases *bases);
  *           256-bit value counts modulo r
  * @scalar_buffer: packed scalars on the stream's device
  * @first_scalar: index in @scalars or @scalar_buffer of the first term's scalar
+ * @batch: how many sums to make over the same points, each with the next @count
+ *         scalars; 0 means 1. Short sums over @bases then share their launches.
  */
 struct gpusched_msm_args {
 	size_t size;
@@ -76,13 +95,14 @@ struct gpusched_msm_args {
 	const void *scalars;
 	struct gpusched_buffer *scalar_buffer;
 	size_t first_scalar;
+	size_t batch;
 };
 
 /**
  * gpusched_msm() - compute a sum, and wait for it
  * @stream: the work follows what is queued there
  * @args: the terms; those in host memory may exceed the device's memory
- * @result: receives an affine point, and is left alone on failure
+ * @result: receives an affine point for each sum, and is left alone on failure
  *
  * Return: 0, -EINVAL, -ENOMEM, -ECANCELED, or -EIO from the driver.
  */
