@@ -76,6 +76,8 @@ static void misbehave(const char *fault)
 		inject_barrier(2, 0);
 	} else if (!strcmp(fault, "not last")) {
 		inject_buffer(0);
+	} else if (!strcmp(fault, "prying")) {
+		inject((struct frame){ .header = { .type = FRAME_PULL, .bytes = 1 } }, 0);
 	}
 	inject_end(0);
 

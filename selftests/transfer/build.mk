@@ -29,6 +29,8 @@ $(call test_helper,parameter-server,examples/parameter-server/parameter_server.c
 	$(LIBCOMPUTE) $(LIBGPUSCHED))
 $(call test,transfer_calls_check_arguments,selftests/transfer/calls_check_arguments.c,\
 	$(LIBCOMPUTE) $(LIBGPUSCHED))
+$(call test,transfer_lengths_are_bounded,selftests/transfer/lengths_are_bounded.c,\
+	$(RANK_LIBRARIES))
 
 TESTS += $(addprefix selftests/transfer/,rounds_deliver.py failures_name_the_rank.py \
 	across_namespaces.py cards_exchange.py jobs_admit_members.py threads_do_not_race.py)

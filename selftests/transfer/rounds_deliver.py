@@ -74,8 +74,8 @@ class SharedMemory(jobs.JobTest):
             for report in self.barriers(fault).values():
                 self.assertNotIn("error", report, fault)
 
-    def test_a_barrier_that_lies_is_an_error_that_names_the_rank(self) -> None:
-        for fault in ("differing", "too early", "not last"):
+    def test_a_false_barrier_or_request_is_an_error_that_names_the_rank(self) -> None:
+        for fault in ("differing", "too early", "not last", "prying"):
             with self.subTest(fault):
                 reports = self.barriers(fault)
                 self.assert_blamed({1: reports[1], 2: reports[2]}, 0, "EPROTO")
