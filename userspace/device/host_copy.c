@@ -4,6 +4,7 @@
 #include <string.h>
 #include "common/util.h"
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
 #endif
 
@@ -61,8 +62,31 @@ static void copy_past_cache(char *to, const char *from, size_t size)
 	stream_lines(to + head, from + head, body);
 	memcpy(to + head + body, from + head + body, size - head - body);
 }
+
+static bool has_clflushopt;
+
+__attribute__((constructor)) static void probe_processor(void)
+{
+	unsigned int eax, ebx = 0, ecx, edx;
+
+	__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
+	has_clflushopt = ebx & bit_CLFLUSHOPT;
+}
+
+/* A processor without CLDEMOTE takes it for a no-op. */
+__attribute__((target("clflushopt,cldemote"))) static void evict(const char *bytes, size_t size,
+								 enum eviction eviction)
+{
+	if (eviction == DEMOTE_SOURCE)
+		for (size_t at = 0; at < size; at += CACHE_LINE)
+			_cldemote((void *)(bytes + at));
+	if (eviction == FLUSH_SOURCE && has_clflushopt)
+		for (size_t at = 0; at < size; at += CACHE_LINE)
+			_mm_clflushopt((void *)(bytes + at));
+}
 #else
 #define copy_past_cache memcpy
+#define evict(bytes, size, eviction) ((void)0)
 #endif
 
 static void pack_items(char *to, const struct items *items, size_t offset, size_t size)
@@ -91,6 +115,7 @@ static void copy_piece(void *context, size_t index)
 		copy_past_cache(to, from + copy->offset + start, size);
 	else
 		memcpy(to, from + copy->offset + start, size);
+	evict(from + copy->offset + start, size, copy->eviction);
 }
 
 void host_gather(struct workers *workers, const struct host_copy *copy)

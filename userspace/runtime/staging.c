@@ -15,8 +15,8 @@
 const struct staging_tuning default_staging_tuning = {
 	.slots = 4,
 	.slot_size = 8 * MIB,
-	.min_step = 512 * KIB,
-	.threads = 12,
+	.min_step = MIB,
+	.threads = 14,
 	.upload_bypass = 0,
 	.download_bypass = 16 * MIB,
 };
@@ -182,6 +182,7 @@ static int download_staged(struct gpusched_stream *stream, char *to, const char 
 	struct host_copy copy = {
 		.threads = runtime->tuning.threads,
 		.bypass_cache = size >= runtime->tuning.download_bypass,
+		.eviction = runtime->tuning.download_eviction,
 	};
 
 	for (size_t done = 0; done < size; done += step) {
