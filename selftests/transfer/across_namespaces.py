@@ -93,25 +93,33 @@ class AcrossNamespaces(jobs.JobTest):
             job.await_pause(0)
             for host in self.hosts[:2]:
                 self.assertEqual(host.listening(), {host.address})
+            job.resume(0)
             self.assert_completed(job.reports(), 2, 6)
 
     def test_a_rank_killed_in_the_middle_of_a_buffer(self) -> None:
         with self.start([0, 1, 2, 0], arguments("exchange", victim=1, phase="pull")) as job:
             self.assert_blamed(job.reports(but=1), 1, "ECONNRESET")
 
-    def test_a_partition_ends_in_errors_that_name_a_rank_beyond_it(self) -> None:
+    def partition(self, phase: str) -> None:
         cut = self.hosts[2].port
-        command = arguments("exchange", victim=2, phase="barrier", action="pause", timeout_ms=3000)
+        command = arguments("exchange", victim=2, phase=phase, action="pause", timeout_ms=3000)
         with self.start([0, 1, 2], command) as job:
             job.await_pause(2)
             ip(f"link set {cut} nomaster")  # drops packets, and tells neither side
             self.addCleanup(ip, f"link set {cut} master switch")
+            job.resume(2)
             start = time.monotonic()
             alone = job.report(2)
             self.assert_blamed(job.reports(), 2, "ETIMEDOUT")
             self.assertLess(time.monotonic() - start, 30)
         self.assertIn(alone["culprit"], (0, 1))
         self.assert_blamed({2: alone}, alone["culprit"], "ETIMEDOUT")
+
+    def test_a_partition_before_a_barrier_names_a_rank_beyond_it(self) -> None:
+        self.partition("send")
+
+    def test_a_partition_in_the_middle_of_a_buffer_names_a_rank_beyond_it(self) -> None:
+        self.partition("serve")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include "transfer/channel.h"
 #include "transfer/rank.h"
-#include "transfer/wire.h"
 
 #define MOST_BUFFERS 4
 #define MOST_RANKS 8
@@ -53,6 +53,18 @@ static unsigned int batch_length(unsigned int from, unsigned int to)
 	return mix(round_number, from, to, 2) % (MOST_BUFFERS + 1);
 }
 
+/* In the phases "pull" and "serve", the victim fails in the middle of a long buffer. */
+static bool is_cut_short(int from, int to)
+{
+	const char *phase = setting("phase", "");
+	long victim = number("victim", -1);
+
+	if (to == PUBLISHED || from == to)
+		return false;
+	return (!strcmp(phase, "pull") && to == victim) ||
+	       (!strcmp(phase, "serve") && from == victim);
+}
+
 /* Names repeat within a batch, so a change of order shows as wrong bytes. */
 static struct item describe(unsigned int from, int to, unsigned int index)
 {
@@ -60,8 +72,8 @@ static struct item describe(unsigned int from, int to, unsigned int index)
 
 	snprintf(item.name, sizeof(item.name), "part %u", index / 2);
 	item.bytes = sizes[item.seed % size_count];
-	if (round_number == FAILING_ROUND && !strcmp(setting("phase", ""), "pull"))
-		item.bytes = !index && to == number("victim", -1) ? LONG_BYTES : item.bytes;
+	if (round_number == FAILING_ROUND && !index && is_cut_short(from, to))
+		item.bytes = LONG_BYTES;
 	return item;
 }
 
@@ -106,7 +118,7 @@ static void fetch(const struct item *item, unsigned int from, __typeof__(gpusche
 {
 	struct gpusched_span span =
 		place(make_poison(item->bytes), item->bytes, item->seed >> 50 & 3);
-	bool watched = item->bytes == LONG_BYTES;
+	bool watched = item->bytes == LONG_BYTES && fails_in("pull");
 	pthread_t watcher;
 
 	if (watched)
@@ -122,6 +134,20 @@ static void fetch(const struct item *item, unsigned int from, __typeof__(gpusche
 	expect(has_pattern(span.host, item->bytes, item->seed));
 	bytes_checked += item->bytes;
 	release(&span);
+}
+
+/* Serves the others, as a waiting call would, until the first long buffer is under way. */
+static void fail_while_serving(void)
+{
+	uint64_t enough;
+
+	domain_lock(channel->domain);
+	enough = channel->pieces_served + PIECE_SLOTS + 1;
+	while (channel->pieces_served < enough && !channel->error)
+		if (!domain_progress(channel->domain, monotonic_ns()))
+			sched_yield();
+	domain_unlock(channel->domain);
+	reach_phase("serve");
 }
 
 static void after(const char *phase)
@@ -142,6 +168,8 @@ static void send_batches(bool will_get)
 	after("send");
 	must(channel, gpusched_barrier(channel, will_get ? 0 : GPUSCHED_BARRIER_NO_GETS));
 	after("barrier");
+	if (round_number == FAILING_ROUND && fails_in("serve"))
+		fail_while_serving();
 }
 
 static void receive_batches(void)

@@ -8,7 +8,7 @@ import jobs
 import tap
 from jobs import FABRIC, RANK, SHARED, arguments, needs_fabric, needs_mpirun
 
-PHASES = ("send", "barrier", "arrivals", "pull", "recv", "publish", "get", "finish")
+PHASES = ("send", "barrier", "arrivals", "pull", "serve", "recv", "publish", "get", "finish")
 STALL_MS = 1500
 
 

@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -83,7 +84,6 @@ class Job:
         self.processes[rank] = subprocess.Popen(
             command,
             env=environment(self.settings | {"GPUSCHED_RANK": str(rank)} | settings),
-            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
         )
@@ -93,10 +93,13 @@ class Job:
             self.start(rank, command)
 
     def await_pause(self, rank: int) -> None:
-        output = self.processes[rank].stdout
-        assert output is not None
-        line = output.readline()
-        assert line == "paused\n", line
+        change = os.waitid(
+            os.P_PID, self.processes[rank].pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT
+        )
+        assert change is not None and change.si_code == os.CLD_STOPPED, change
+
+    def resume(self, rank: int) -> None:
+        self.processes[rank].send_signal(signal.SIGCONT)
 
     def output(self, rank: int) -> str:
         output, _ = self.processes[rank].communicate(timeout=PATIENCE_SECONDS)

@@ -98,10 +98,7 @@ void reach_phase(const char *phase)
 		gpusched_job_leave(job);
 		_exit(0);
 	}
-	/* The test acts while this rank stands still, and lets it go by closing stdin. */
-	puts("paused");
-	fflush(stdout);
-	getchar();
+	kill(getpid(), SIGSTOP); /* the test acts meanwhile */
 }
 
 bool is_sender(unsigned int rank)
