@@ -39,7 +39,8 @@ class SharedMemory(jobs.JobTest):
 
 @needs_fabric
 class Libfabric(SharedMemory):
-    settings = FABRIC
+    # The sanitizer is slow to shadow the provider's pools, of which each channel has its own.
+    settings = FABRIC | {"FI_OFI_RXM_BUFFER_SIZE": "512"}
 
 
 if __name__ == "__main__":
