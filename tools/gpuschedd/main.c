@@ -195,12 +195,44 @@ static struct gpusched_broker *open_broker(const struct gpusched_broker_options 
 	return broker;
 }
 
-static void go_into_background(const char *socket)
+/*
+ * Returns in a child, with a pipe for finish_detaching(). The parent exits once the
+ * child listens, or as the child does. It is the child that listens, so that
+ * SO_PEERCRED names the process that serves.
+ */
+static int start_detaching(void)
 {
-	bool path_needs_folder = socket[0] != '/';
+	int ready[2], status = 0;
+	pid_t child = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
+	char byte;
 
-	if (daemon(path_needs_folder, 0) != 0)
+	if (child < 0)
 		err(EXIT_FAILURE, "can't go into the background");
+	if (child == 0) {
+		close(ready[0]);
+		setsid();
+		return ready[1];
+	}
+	close(ready[1]);
+	if (read(ready[0], &byte, 1) == 1)
+		_exit(EXIT_SUCCESS);
+	waitpid(child, &status, 0);
+	_exit(WEXITSTATUS(status) ?: EXIT_FAILURE);
+}
+
+static void finish_detaching(int ready, const char *socket)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null < 0 || (socket[0] == '/' && chdir("/") != 0))
+		err(EXIT_FAILURE, "can't go into the background");
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	if (null > STDERR_FILENO)
+		close(null);
+	if (write(ready, "", 1) < 0)
+		warn("the starter has gone");
+	close(ready);
 }
 
 /* sd_notify(3), which is one datagram. */
@@ -239,16 +271,19 @@ int main(int argc, char **argv)
 	bool on_demand = options.flags & GPUSCHED_BROKER_ON_DEMAND;
 	struct sigaction action = { .sa_handler = on_signal };
 	struct gpusched_broker *broker;
-	int outcome = 0;
+	int outcome = 0, ready = -1;
 
 	if (!options.socket)
 		options.socket = default_socket(on_demand);
+	signal(SIGPIPE, SIG_IGN);
+	if (on_demand)
+		ready = start_detaching();
 	choose_cards(virtual_count, &options);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGINT, &action, NULL);
 	broker = open_broker(&options);
 	if (on_demand)
-		go_into_background(options.socket);
+		finish_detaching(ready, options.socket);
 	else
 		tell_systemd_ready();
 

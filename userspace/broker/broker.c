@@ -130,6 +130,7 @@ static int add_cards(struct gpusched_broker *broker, const struct gpusched_broke
 
 		card_to_entry(&options->cards[i], &entry);
 		entry.id = broker->flags & GPUSCHED_BROKER_KEEP_IDS ? options->cards[i].id : i;
+		entry.died_ns = options->cards[i].last_holder_died ? broker->now : 0;
 		error = gs_card_restore(&broker->core, &entry, broker->now);
 		if (error)
 			return fail(-error, "the broker can't take card %zu of its list: %s", i,

@@ -22,7 +22,8 @@ enum gpusched_broker_option {
  * struct gpusched_broker_options - what a broker serves, and where
  * @size: sizeof this struct
  * @socket: the path to listen on
- * @cards: the cards to start with; a supervisor sets @memory to its budget
+ * @cards: the cards to start with; a supervisor sets @memory to its budget, and
+ *	passes on @last_holder_died
  * @card_count: their count
  * @flags: bits of &enum gpusched_broker_option
  * @mode: the socket's permissions; 0 means 0660
