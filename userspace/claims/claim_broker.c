@@ -137,8 +137,10 @@ static int call_attached(struct gpusched_claim *claim, uint32_t type, const void
 			 size_t size, int *result)
 {
 	for (int attempt = 0; attempt < 2; attempt++) {
-		int error = reattach(claim);
+		int error;
 
+		claim->next_attempt = 0;
+		error = reattach(claim);
 		if (error)
 			return error;
 		error = call(claim, type, request, size, result);
