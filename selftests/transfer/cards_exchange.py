@@ -51,6 +51,11 @@ class Simulated(jobs.JobTest):
         self.assertEqual(trace.count("cuIpcOpenMemHandle"), 1)
         self.assertEqual(trace.count("cuIpcCloseMemHandle"), 1)
 
+    def test_a_trim_drops_mappings(self) -> None:
+        trace = self.trace({}, trims=1)
+        self.assertGreater(trace.count("cuIpcOpenMemHandle"), 1)
+        self.assertEqual(trace.count("cuIpcCloseMemHandle"), trace.count("cuIpcOpenMemHandle"))
+
     def test_buffers_of_every_size(self) -> None:
         self.assertIn("cuIpcOpenMemHandle", self.trace({}, largest=EVERY_SIZE))
 

@@ -223,6 +223,8 @@ static void run_round(void)
 	must(channel, gpusched_round_finish(channel));
 	while (lent_count)
 		release(&lent[--lent_count]);
+	if (number("trims", 0))
+		must(channel, gpusched_channel_trim(channel));
 	after("finish");
 }
 

@@ -124,6 +124,7 @@ class Settings(jobs.JobTest):
             ("ADDRESSES", "[::]:1", "every address"),
             ("ADDRESSES", "/" + "x" * 200, "longer than 107"),
             ("ADDRESSES", "127.0.0.1:1," * 1025, "at most 1024 ranks"),
+            ("ADDRESSES", "", "GPUSCHED_ADDRESSES is empty"),
             ("RANK", "", "GPUSCHED_RANK is not"),
             ("RANK", "1", "no rank 1 among 1"),
             ("RANK", "-1", "not a number"),

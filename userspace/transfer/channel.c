@@ -163,11 +163,15 @@ int gpusched_channel_open(struct gpusched_job *job, const struct gpusched_channe
 	return 0;
 }
 
-/* Shared memory outlives its maker. Between hosts, only the peer's hanging up is a receipt. */
+/*
+ * Shared memory outlives its maker. But only a peer's hanging up shows that it has
+ * our last message from another host, or has unmapped our device memory.
+ */
 static bool has_farewell(struct peer *peer, const void *unused)
 {
 	(void)unused;
-	return peer->inbox.left || (peer->link->on_this_host && !peer->outbox.first);
+	return peer->inbox.left ||
+	       (peer->link->on_this_host && !peer->may_map_ours && !peer->outbox.first);
 }
 
 void gpusched_channel_close(struct gpusched_channel *channel)
@@ -176,6 +180,7 @@ void gpusched_channel_close(struct gpusched_channel *channel)
 		return;
 	domain_lock(channel->domain);
 	channel->closing = true;
+	devices_clear(&channel->devices);
 	if (!channel->error) {
 		for_each_peer(peer, channel)
 			peer_queue(peer, (struct frame){ .header.type = FRAME_BYE });
@@ -183,6 +188,19 @@ void gpusched_channel_close(struct gpusched_channel *channel)
 		channel_wait(channel, &(struct wait){ .task = "hang up", .is_done = has_farewell });
 	}
 	destroy(channel);
+}
+
+int gpusched_channel_trim(struct gpusched_channel *channel)
+{
+	int error = 0;
+
+	domain_lock(channel->domain);
+	if (channel->calls)
+		error = fail(EBUSY, "another thread's call on the channel has not returned");
+	else
+		devices_clear(&channel->devices);
+	domain_unlock(channel->domain);
+	return error;
 }
 
 void gpusched_channel_set_timeout(struct gpusched_channel *channel, uint32_t timeout_ms)

@@ -33,6 +33,9 @@ struct peer {
 	int waits_for;		    /* its answer to the last query */
 	uint64_t unreachable_since; /* when its link failed; 0 while that works */
 
+	bool may_map_ours;   /* it was told of device memory to map */
+	unsigned int copies; /* from its device memory, which run without the lock */
+
 	/* A link has one set of slots, and one get at a time, so threads take turns. */
 	bool pulling, getting;
 	unsigned char *staged_in[PIECE_SLOTS], *staged_out[PIECE_SLOTS];
@@ -85,7 +88,7 @@ void peer_hang_up(struct peer *peer);
 
 /* progress.c */
 int peer_queue(struct peer *peer, struct frame frame);
-void describe_source(struct frame *frame, const struct peer *peer, const struct loan *loan);
+void describe_source(struct frame *frame, struct peer *peer, const struct loan *loan);
 int staging_memory(unsigned char **memory);
 bool channel_progress(struct gpusched_channel *channel);
 /* Sends what is queued, as far as that needs no wait. */

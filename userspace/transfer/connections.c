@@ -157,6 +157,8 @@ int channel_connect(struct gpusched_channel *channel, const unsigned char plan[D
 
 void peer_hang_up(struct peer *peer)
 {
+	if (!peer->copies) /* it is about to free that memory */
+		devices_unmap(&peer->channel->devices, peer->inbox.rank);
 	if (peer->socket >= 0)
 		shutdown(peer->socket, SHUT_RDWR); /* a forked child may have a copy */
 	domain_unwatch(peer->channel->domain, peer->socket);

@@ -19,6 +19,7 @@ struct mapping {
 	struct gpusched_stream *stream; /* one of the channel's own */
 	struct device_share share;
 	void *chunk; /* NULL if it can't be mapped, which is not tried again */
+	unsigned int owner;
 	unsigned int idle_rounds;
 };
 
@@ -183,8 +184,8 @@ static struct mapping *find_mapping(struct devices *devices, const struct device
 	return mapping;
 }
 
-const void *devices_map(struct devices *devices, const struct device_share *share,
-			const struct gpusched_span *span)
+const void *devices_map(struct devices *devices, unsigned int owner,
+			const struct device_share *share, const struct gpusched_span *span)
 {
 	struct gpusched_stream *stream;
 	struct mapping *mapping;
@@ -195,6 +196,7 @@ const void *devices_map(struct devices *devices, const struct device_share *shar
 	mapping = find_mapping(devices, share, stream);
 	if (!mapping)
 		return NULL;
+	mapping->owner = owner;
 	mapping->idle_rounds = 0;
 	return mapping->chunk ? (char *)mapping->chunk + share->offset : NULL;
 }
@@ -207,6 +209,16 @@ static void unmap(struct mapping **place)
 	if (mapping->chunk)
 		stream_unimport(mapping->stream, mapping->chunk);
 	free(mapping);
+}
+
+void devices_unmap(struct devices *devices, unsigned int owner)
+{
+	for (struct mapping **place = &devices->mappings; *place;) {
+		if ((*place)->owner == owner)
+			unmap(place);
+		else
+			place = &(*place)->next;
+	}
 }
 
 void devices_end_round(struct devices *devices)

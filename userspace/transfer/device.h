@@ -34,8 +34,9 @@ int devices_read(struct devices *devices, const struct gpusched_span *span, size
 		 void *data, size_t size);
 
 /* Gives the shared memory's address on the span's device, or NULL if it must be staged. */
-const void *devices_map(struct devices *devices, const struct device_share *share,
-			const struct gpusched_span *span);
+const void *devices_map(struct devices *devices, unsigned int owner,
+			const struct device_share *share, const struct gpusched_span *span);
+void devices_unmap(struct devices *devices, unsigned int owner);
 void devices_end_round(struct devices *devices);
 void devices_clear(struct devices *devices);
 

@@ -105,7 +105,7 @@ static const void *find_on_device(const struct fetch *fetch)
 	if (!(fetch->offer->flags & FRAME_SHARED) || !fetch->peer->link->on_this_host)
 		return NULL;
 	memcpy(&share, fetch->offer->payload, sizeof(share));
-	return devices_map(&channel->devices, &share, fetch->span);
+	return devices_map(&channel->devices, fetch->peer->inbox.rank, &share, fetch->span);
 }
 
 static int copy_on_device(const struct fetch *fetch, const void *address)
@@ -113,9 +113,11 @@ static int copy_on_device(const struct fetch *fetch, const void *address)
 	struct peer *peer = fetch->peer;
 	int error;
 
+	peer->copies++;
 	domain_unlock(peer->channel->domain);
 	error = span_copy_from_device(fetch->span, address);
 	domain_lock(peer->channel->domain);
+	peer->copies--;
 
 	/* An owner that died or gave up meanwhile may have changed its memory under the copy. */
 	if (!error) {

@@ -20,7 +20,7 @@ int peer_queue(struct peer *peer, struct frame frame)
 	return peer->inbox.left ? 0 : outbox_add(&peer->outbox, &frame);
 }
 
-void describe_source(struct frame *frame, const struct peer *peer, const struct loan *loan)
+void describe_source(struct frame *frame, struct peer *peer, const struct loan *loan)
 {
 	frame->header.bytes = loan->source.span.bytes;
 	frame->header.loan = loan->number;
@@ -28,6 +28,7 @@ void describe_source(struct frame *frame, const struct peer *peer, const struct 
 		frame->header.flags = FRAME_SHARED;
 		frame->header.payload_bytes = sizeof(loan->source.share);
 		frame->payload = &loan->source.share;
+		peer->may_map_ours = true;
 	}
 }
 

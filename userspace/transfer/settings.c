@@ -52,6 +52,8 @@ static int settle_list(struct gpusched_job_options *settings)
 	bool from_environment = !settings->addresses;
 
 	settings->addresses = text_or_variable(settings->addresses, "GPUSCHED_ADDRESSES");
+	if (!settings->addresses && text_or_variable(NULL, "GPUSCHED_RANK"))
+		return fail(EINVAL, "GPUSCHED_RANK is set, but GPUSCHED_ADDRESSES is empty");
 	if (!settings->addresses)
 		return 0;
 	settings->secret = text_or_variable(settings->secret, "GPUSCHED_SECRET");

@@ -11,7 +11,7 @@
  * A rank that is both goes: send, barrier, recv, publish, get, finish. Sending
  * never waits, whatever the size, so all may send to all before any receives.
  * Large buffers move when the receiver asks, straight to where it wants them,
- * while their owner is inside any call on the channel's domain.
+ * while their owner waits in a round on any channel of the same domain.
  *
  * Any thread may make any call. These errors break the channel for all of its
  * ranks, with a message that names the rank at fault: -ECONNRESET (it died or
@@ -100,9 +100,22 @@ GPUSCHED_API int gpusched_channel_open(struct gpusched_job *job,
  * gpusched_channel_close() - close a channel, before any runtime that its spans named
  * @channel: the channel, or NULL; no other thread may be using it
  *
- * It waits, up to the time-out, until ranks on other hosts have its last messages.
+ * It waits, up to the time-out, until ranks on other hosts have its last messages,
+ * and those on this one have unmapped its device memory.
  */
 GPUSCHED_API void gpusched_channel_close(struct gpusched_channel *channel);
+
+/**
+ * gpusched_channel_trim() - unmap the device memory of other ranks
+ * @channel: one with no other call in progress
+ *
+ * Mappings are kept for later rounds, and the driver can't reuse what is mapped.
+ * So before a rank trims its device pool, or fills it with buffers of new sizes,
+ * all ranks call this and then finish a round.
+ *
+ * Return: 0 or -EBUSY.
+ */
+GPUSCHED_API int gpusched_channel_trim(struct gpusched_channel *channel);
 
 /**
  * gpusched_channel_set_timeout() - set how long a call may wait while no data moves
