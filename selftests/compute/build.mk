@@ -8,6 +8,7 @@ compute_test = $(call test,compute-$(subst _,-,$(1)),selftests/compute/$(1).c \
 	$(COMPUTE_TEST_HELPERS),$(LIBCOMPUTE) $(LIBGPUSCHED),$(2))
 
 $(call compute_test,msm_is_exact)
+$(call compute_test,msm_tables_and_batches)
 $(call compute_test,ntt_matches_definition)
 $(call compute_test,published_vectors,-ljansson)
 $(call compute_test,refuses_bad_arguments)

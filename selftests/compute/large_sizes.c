@@ -23,6 +23,9 @@ DEVICE_TEST(msm_matches_known_logarithms)
 		{ 24, { .scalars = UNIFORM, .placement = ON_HOST } },
 		{ 22, { .scalars = UNIFORM, .placement = ON_DEVICE } },
 		{ 22, { .scalars = WITNESS, .placement = RESIDENT_BASES } },
+		{ 22, { .scalars = UNIFORM, .placement = ON_DEVICE, .tables = true } },
+		{ 20,
+		  { .scalars = WITNESS, .placement = RESIDENT_BASES | STRIDED, .tables = true } },
 		{ 20, { .scalars = ALL_EQUAL, .placement = ON_DEVICE } },
 		{ 20, { .scalars = R_AND_MORE, .placement = STRIDED } },
 		{ 19, { .points = ONE_POINT, .scalars = ALL_EQUAL, .placement = ON_DEVICE } },
@@ -35,6 +38,18 @@ DEVICE_TEST(msm_matches_known_logarithms)
 
 		recipe.group = i % GROUPS;
 		recipe.count = ((size_t)1 << large_log(&self->rig, cases[i / GROUPS].log_size)) + i;
+		EXPECT_TRUE(sums_right(self->rig.stream, recipe));
+	}
+}
+
+DEVICE_TEST(many_short_msms_match_known_logarithms)
+{
+	struct recipe recipe = { .count = (size_t)1 << large_log(&self->rig, 12),
+				 .batch = ((size_t)1 << large_log(&self->rig, 10)) + 1 };
+
+	for (recipe.group = 0; recipe.group < GROUPS; recipe.group++) {
+		recipe.tables = recipe.group % 3 == 0;
+		recipe.placement = recipe.group / 2 ? RESIDENT_BASES : ON_DEVICE;
 		EXPECT_TRUE(sums_right(self->rig.stream, recipe));
 	}
 }
@@ -91,8 +106,8 @@ DEVICE_TEST(msm_equals_that_of_a_cpu_device)
 		struct terms terms;
 
 		terms_make(&terms, self->rig.stream, recipe);
-		memset(&terms.sum, POISON, sizeof(terms.sum));
-		must(gpusched_msm(gpusched_runtime_stream(reference, 0), &terms.args, &terms.sum));
+		memset(terms.sums, POISON, terms.sums_size);
+		must(gpusched_msm(gpusched_runtime_stream(reference, 0), &terms.args, terms.sums));
 		EXPECT_TRUE(terms_sum_right(&terms));
 		terms_free(&terms);
 	}

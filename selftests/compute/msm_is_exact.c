@@ -2,12 +2,6 @@
 #include "compute/fixture.h"
 #include "compute/terms.h"
 
-/* Near 2^@log_size, and no multiple of a warp. */
-static size_t odd_count(unsigned int log_size)
-{
-	return ((size_t)1 << bounded_log(log_size)) + 37;
-}
-
 /* This ties the sums by logarithms, which the other tests rely on, to the definition. */
 DEVICE_TEST(sums_multiples_of_points)
 {
@@ -27,7 +21,7 @@ DEVICE_TEST(sums_multiples_of_points)
 			must(gpusched_point_add(kind->curve, kind->group, &sum, &product, &sum));
 		}
 		EXPECT_NE(0, sum.limbs[0]);
-		EXPECT_EQ(0, memcmp(&sum, &terms.sum, terms.point_size));
+		EXPECT_EQ(0, memcmp(&sum, terms.sums, terms.point_size));
 		EXPECT_TRUE(terms_sum_right(&terms));
 		terms_free(&terms);
 	}
@@ -109,7 +103,7 @@ DEVICE_TEST(takes_unaligned_scalars_and_montgomery_limbs_beyond_r)
 			memmove((char *)terms.scalars + 1, terms.scalars, recipe.count * 32);
 		must(gpusched_sample_points(NULL, &sample, terms.point_bytes));
 		must(gpusched_sample_sum(NULL, &sample, terms.args.scalars, terms.args.flags,
-					 &terms.sum));
+					 terms.sums));
 		EXPECT_TRUE(terms_sum_right(&terms));
 		terms_free(&terms);
 	}

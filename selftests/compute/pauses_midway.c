@@ -8,6 +8,8 @@
 
 /* On one thread and a tight budget, each back end needs several pieces for these. */
 #define TERMS 4201
+#define SHORT_TERMS 40
+#define MSM_BATCH 64
 #define NTT_LOG_SIZE 8
 #define NTT_BATCH 300
 
@@ -103,6 +105,29 @@ DEVICE_TEST(msm_of_resident_bases_yields_and_goes_on)
 	}
 }
 
+DEVICE_TEST(msm_batch_yields_and_goes_on_without_its_tables)
+{
+	const struct recipe recipe = {
+		.group = 2, .count = SHORT_TERMS, .placement = RESIDENT_BASES, .batch = MSM_BATCH
+	};
+	struct rival rival = { .rig = &self->rig };
+	struct terms terms;
+
+	tighten(&self->rig, 0, true);
+	terms_make(&terms, self->rig.stream, recipe);
+	must(gpusched_bases_precompute(terms.stream, terms.args.bases, 0, &terms.table_bytes));
+	EXPECT_EQ(variant->backend == GPUSCHED_BACKEND_CUDA, terms.table_bytes > 0);
+	tripwire_set(terms.scalars, ask_to_yield, take_turn, &rival);
+	EXPECT_TRUE(terms_sum_right(&terms));
+	ASSERT_TRUE(rival.was_granted);
+	tripwire_join();
+	must(gpusched_bases_precompute(terms.stream, terms.args.bases, 0, NULL));
+	terms.args.batch = 1;
+	memset(terms.sums + terms.point_size, POISON, terms.sums_size - terms.point_size);
+	EXPECT_TRUE(terms_sum_right(&terms));
+	terms_free(&terms);
+}
+
 DEVICE_TEST(ntt_batch_yields_and_goes_on)
 {
 	struct rival rival = { .rig = &self->rig };
@@ -159,6 +184,26 @@ DEVICE_TEST(cancelled_msm_leaves_its_result_alone)
 		EXPECT_EQ(0, memcmp(&sum, &before, sizeof(sum)));
 		terms_free(&terms);
 	}
+}
+
+DEVICE_TEST(cancelled_msm_batch_leaves_all_results_alone)
+{
+	const struct recipe recipe = {
+		.group = 2, .count = SHORT_TERMS, .placement = RESIDENT_BASES, .batch = MSM_BATCH
+	};
+	struct terms terms;
+	void *sums;
+
+	tighten(&self->rig, 0, false);
+	terms_make(&terms, self->rig.stream, recipe);
+	sums = allocate(terms.sums_size);
+	memset(terms.sums, POISON, terms.sums_size);
+	tripwire_set(terms.scalars, cancel, NULL, &self->rig);
+	EXPECT_EQ(-ECANCELED, gpusched_msm(terms.stream, &terms.args, sums));
+	tripwire_join();
+	EXPECT_EQ(0, memcmp(sums, terms.sums, terms.sums_size));
+	release(sums, terms.sums_size);
+	terms_free(&terms);
 }
 
 DEVICE_TEST(cancelled_ntt_batch_leaves_no_transform_half_done)

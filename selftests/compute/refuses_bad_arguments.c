@@ -54,6 +54,8 @@ DEVICE_TEST(msm_of_host_operands)
 	MSM_REFUSES(args.first_point, 1, "from point 1");
 	MSM_REFUSES(args.first_point, SIZE_MAX, "run past");
 	MSM_REFUSES(args.first_scalar, SIZE_MAX / 32, "exceed the address space");
+	MSM_REFUSES(args.batch, SIZE_MAX / 2, "exceed the address space");
+	MSM_REFUSES(args.batch, SIZE_MAX / 64, "exceed the address space");
 	MSM_REFUSES(args.points, NULL, "points or bases, and has neither");
 	MSM_REFUSES(args.scalars, NULL, "scalar buffer, and has neither");
 	MSM_REFUSES(points.size, 0, "gpusched_points has size 0");
@@ -81,6 +83,11 @@ DEVICE_TEST(msm_of_device_operands)
 	MSM_REFUSES(args.scalars, terms.scalars, "scalar buffer, and has both");
 	MSM_REFUSES(args.first_point, 1, "run past the last of 40 points");
 	MSM_REFUSES(args.first_scalar, 2, "the MSM's scalars");
+	MSM_REFUSES(args.batch, 2, "the MSM's scalars");
+	EXPECT_TRUE(refused(gpusched_bases_precompute(terms.stream, NULL, 0, NULL), EINVAL,
+			    "bases are NULL"));
+	EXPECT_TRUE(refused(gpusched_bases_precompute(NULL, terms.args.bases, 0, NULL), EINVAL,
+			    "stream is NULL"));
 	EXPECT_TRUE(terms_sum_right(&terms));
 	terms_free(&terms);
 }

@@ -88,59 +88,89 @@ static int choose_point(enum point_pattern pattern, size_t i, size_t *source)
 	return pattern == ONE_POINT;
 }
 
-/* Rearranges the sample points, and finds the sum by gathering each one's scalars. */
-static void shape_points(struct terms *terms, const struct gpusched_sample *sample, char *points,
-			 const struct scalar *scalars)
+static void shape_points(const struct terms *terms, const struct gpusched_sample *sample)
 {
-	const size_t size = terms->point_size, count = sample->count;
-	struct scalar *weights = memset(allocate(count * 32), 0, count * 32);
+	const size_t size = terms->point_size;
+	char *points = terms->point_bytes;
 
 	srandom(sample->seed);
-	for (size_t i = count; i--;) {
+	for (size_t i = sample->count; i--;) {
+		size_t source;
+		int sign = choose_point(terms->recipe.points, i, &source);
+
+		if (sign > 0)
+			memmove(points + i * size, points + source * size, size);
+		else if (sign < 0)
+			must(gpusched_point_negate(sample->curve, sample->group,
+						   points + source * size, points + i * size));
+		else
+			memset(points + i * size, 0, size);
+	}
+}
+
+/* Repeats the choices of shape_points(), to gather each sample point's scalars. */
+static void sum_shaped(const struct terms *terms, const struct gpusched_sample *sample,
+		       const struct scalar *scalars, void *sum)
+{
+	const size_t bytes = sample->count * sizeof(*scalars);
+	struct scalar *weights = memset(allocate(bytes), 0, bytes);
+
+	srandom(sample->seed);
+	for (size_t i = sample->count; i--;) {
 		size_t source;
 		int sign = choose_point(terms->recipe.points, i, &source);
 		struct scalar scalar, *weight = &weights[source];
 
 		must(gpusched_scalars_to_montgomery(sample->curve, &scalars[i], 1, &scalar));
-		if (sign > 0) {
-			memmove(points + i * size, points + source * size, size);
+		if (sign > 0)
 			must(gpusched_scalar_add(sample->curve, weight, &scalar, weight));
-		} else if (sign < 0) {
-			must(gpusched_point_negate(sample->curve, sample->group,
-						   points + source * size, points + i * size));
+		else if (sign < 0)
 			must(gpusched_scalar_subtract(sample->curve, weight, &scalar, weight));
-		} else {
-			memset(points + i * size, 0, size);
-		}
 	}
-	must(gpusched_sample_sum(terms->stream, sample, weights, GPUSCHED_MSM_MONTGOMERY,
-				 &terms->sum));
-	release(weights, count * 32);
+	must(gpusched_sample_sum(terms->stream, sample, weights, GPUSCHED_MSM_MONTGOMERY, sum));
+	release(weights, bytes);
 }
 
-/* Makes packed points and canonical scalars. */
+static size_t sum_count(const struct terms *terms)
+{
+	return max_size(terms->recipe.batch, 1);
+}
+
+static size_t scalar_count(const struct terms *terms)
+{
+	return sum_count(terms) * terms->recipe.count;
+}
+
+/* Makes packed points, canonical scalars and their sums. */
 static void fill(struct terms *terms, struct scalar *scalars)
 {
 	const struct recipe *recipe = &terms->recipe;
-	const struct gpusched_sample sample = {
+	struct gpusched_sample sample = {
 		.size = sizeof(sample),
 		.curve = terms->points.curve,
 		.group = terms->points.group,
 		.seed = recipe->count + recipe->scalars,
 		.first = recipe->points,
-		.count = recipe->count,
+		.count = scalar_count(terms),
 	};
 	struct scalar r;
 
 	must(gpusched_scalar_modulus(sample.curve, &r));
-	must(gpusched_sample_points(terms->stream, &sample, terms->point_bytes));
 	must(gpusched_sample_scalars(terms->stream, &sample, scalars));
 	for (size_t i = 0; recipe->scalars != UNIFORM && i < sample.count; i++)
 		scalars[i] = shape_scalar(recipe->scalars, &r, scalars, i);
-	if (recipe->points == DISTINCT_POINTS)
-		must(gpusched_sample_sum(terms->stream, &sample, scalars, 0, &terms->sum));
-	else
-		shape_points(terms, &sample, terms->point_bytes, scalars);
+	sample.count = recipe->count;
+	must(gpusched_sample_points(terms->stream, &sample, terms->point_bytes));
+	if (recipe->points != DISTINCT_POINTS)
+		shape_points(terms, &sample);
+	for (size_t i = 0; i < sum_count(terms); i++, scalars += recipe->count) {
+		char *sum = terms->sums + i * terms->point_size;
+
+		if (recipe->points == DISTINCT_POINTS)
+			must(gpusched_sample_sum(terms->stream, &sample, scalars, 0, sum));
+		else
+			sum_shaped(terms, &sample, scalars, sum);
+	}
 }
 
 static void spread_points(const struct terms *terms)
@@ -163,7 +193,7 @@ static size_t point_array_size(const struct terms *terms)
 static size_t scalar_array_size(const struct terms *terms)
 {
 	/* One more, so that even no terms have a buffer. */
-	return (terms->args.first_scalar + terms->recipe.count + 1) * sizeof(struct scalar);
+	return (terms->args.first_scalar + scalar_count(terms) + 1) * sizeof(struct scalar);
 }
 
 static void place(struct terms *terms, struct scalar *scalars)
@@ -175,8 +205,8 @@ static void place(struct terms *terms, struct scalar *scalars)
 		spread_points(terms);
 	if (placement & MONTGOMERY_SCALARS) {
 		args->flags = GPUSCHED_MSM_MONTGOMERY;
-		must(gpusched_scalars_to_montgomery(terms->points.curve, scalars, args->count,
-						    scalars));
+		must(gpusched_scalars_to_montgomery(terms->points.curve, scalars,
+						    scalar_count(terms), scalars));
 	}
 	if (placement & RESIDENT_BASES)
 		must(gpusched_bases_create(terms->stream, &terms->points,
@@ -184,6 +214,8 @@ static void place(struct terms *terms, struct scalar *scalars)
 					   &args->bases));
 	else
 		args->points = &terms->points;
+	if (terms->recipe.tables)
+		must(gpusched_bases_precompute(terms->stream, args->bases, 0, &terms->table_bytes));
 	if (placement & DEVICE_SCALARS)
 		args->scalar_buffer =
 			buffer_from(terms->stream, terms->scalars, scalar_array_size(terms));
@@ -202,7 +234,9 @@ void terms_make(struct terms *terms, struct gpusched_stream *stream, struct reci
 		.stream = stream,
 		.point_size = gpusched_point_size(curve, group),
 		.points = { .size = sizeof(terms->points), .curve = curve, .group = group },
-		.args = { .size = sizeof(terms->args), .count = recipe.count },
+		.args = { .size = sizeof(terms->args),
+			  .count = recipe.count,
+			  .batch = recipe.batch },
 	};
 	if (strided) {
 		terms->args.first_point = POINTS_BEFORE;
@@ -213,8 +247,8 @@ void terms_make(struct terms *terms, struct gpusched_stream *stream, struct reci
 	terms->point_bytes = allocate(point_array_size(terms));
 	terms->points.data = terms->point_bytes;
 	terms->scalars = allocate(scalar_array_size(terms));
-	/* The MSM must leave the bytes after its result alone. */
-	memset(&terms->sum, POISON, sizeof(terms->sum));
+	terms->sums_size = (sum_count(terms) + 1) * terms->point_size;
+	terms->sums = allocate(terms->sums_size);
 	fill(terms, terms->scalars + terms->args.first_scalar);
 	place(terms, terms->scalars + terms->args.first_scalar);
 }
@@ -226,22 +260,29 @@ void terms_free(struct terms *terms)
 		must(gpusched_buffer_free(terms->stream, terms->args.scalar_buffer));
 	release(terms->point_bytes, point_array_size(terms));
 	release(terms->scalars, scalar_array_size(terms));
+	release(terms->sums, terms->sums_size);
 }
 
 bool terms_sum_right(const struct terms *terms)
 {
 	const struct recipe *recipe = &terms->recipe;
-	struct point sum;
-	int error;
+	void *sums = allocate(terms->sums_size);
+	int error = gpusched_msm(terms->stream, &terms->args, sums);
+	bool right = !error && !memcmp(sums, terms->sums, terms->sums_size);
 
-	memset(&sum, POISON, sizeof(sum));
-	error = gpusched_msm(terms->stream, &terms->args, &sum);
-	if (!error && !memcmp(&sum, &terms->sum, sizeof(sum)))
-		return true;
-	fprintf(stderr, "# group %u, %zu terms, points %d, scalars %d, placement %#x: %s\n",
-		recipe->group, recipe->count, recipe->points, recipe->scalars, recipe->placement,
-		error ? gpusched_last_error() : "wrong sum");
-	return false;
+	release(sums, terms->sums_size);
+	if (!right)
+		fprintf(stderr,
+			"# group %u, %zu x %zu terms, points %d, scalars %d, placement %#x: %s\n",
+			recipe->group, sum_count(terms), recipe->count, recipe->points,
+			recipe->scalars, recipe->placement,
+			error ? gpusched_last_error() : "wrong sum");
+	return right;
+}
+
+size_t odd_count(unsigned int log_size)
+{
+	return ((size_t)1 << bounded_log(log_size)) + 37;
 }
 
 bool sums_right(struct gpusched_stream *stream, struct recipe recipe)

@@ -50,6 +50,8 @@ struct recipe {
 	enum point_pattern points;
 	enum scalar_pattern scalars;
 	unsigned int placement;
+	size_t batch;
+	bool tables; /* for resident bases */
 };
 
 struct terms {
@@ -61,13 +63,19 @@ struct terms {
 	/* The host's copies, whatever the placement. */
 	char *point_bytes;
 	struct scalar *scalars;
-	struct point sum;
+	/* One for each of the batch, and then poison that the MSM must leave alone. */
+	char *sums;
+	size_t sums_size;
+	size_t table_bytes;
 };
+
+/* Near 2^bounded_log(@log_size), and no multiple of a warp. */
+size_t odd_count(unsigned int log_size);
 
 void terms_make(struct terms *terms, struct gpusched_stream *stream, struct recipe recipe);
 void terms_free(struct terms *terms);
 
-/* Whether gpusched_msm() gives the sum. If not, it says so with the recipe. */
+/* Whether gpusched_msm() gives the sums. If not, it says so with the recipe. */
 bool terms_sum_right(const struct terms *terms);
 /* All three steps. */
 bool sums_right(struct gpusched_stream *stream, struct recipe recipe);
