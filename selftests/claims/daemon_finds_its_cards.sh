@@ -17,7 +17,7 @@ serve() {
 	pid=$!
 	trap 'kill $pid; wait $pid' EXIT
 	until [ -S "$GPUSCHED_SOCKET" ]; do
-		kill -0 $pid
+		kill -0 "$pid"
 		sleep 0.01
 	done
 }
@@ -27,7 +27,7 @@ refuses() {
 	expected=$1 words=$2 status=0
 	shift 2
 	"$@" >"$folder/out" 2>"$folder/err" || status=$?
-	tap_same "$expected" $status
+	tap_same "$expected" "$status"
 	tap_same '' "$(cat "$folder/out")"
 	grep -F -- "$words" "$folder/err"
 }
@@ -77,7 +77,7 @@ an_ordinal_means_what_the_driver_says() {
 	serve
 	tap_same "$first" "$(CUDA_VISIBLE_DEVICES=0 "$list" claim)"
 	tap_same "$first" "$(CUDA_VISIBLE_DEVICES=${first%%|*} "$list" claim)"
-	tap_same 0 "$(grep -c libcuda /proc/$pid/maps)"
+	tap_same 0 "$(grep -c libcuda "/proc/$pid/maps")"
 }
 
 tap_check 'bad command lines are refused' bad_command_lines_are_refused

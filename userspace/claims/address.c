@@ -52,7 +52,7 @@ static int resolve(struct address *address, const char *path, enum address_kind 
 		return -ENOENT;
 	if (length >= room)
 		return shorten(address, path);
-	memcpy(name, path, length);
+	memcpy(name, path, length + 1);
 	return 0;
 }
 

@@ -167,7 +167,7 @@ static int address_of(const char *path, struct arbiter_address *address)
 
 int gpusched_arbiter_open(const char *path, unsigned int flags, struct gpusched_arbiter **result)
 {
-	struct arbiter_address address;
+	struct arbiter_address address = { 0 };
 	struct gpusched_arbiter *arbiter;
 	int error;
 

@@ -44,7 +44,7 @@ struct message {
 /* arbiter.c */
 int arbiter_locate(struct arbiter_address *address);
 /* Makes a handle that is not yet connected. */
-int arbiter_new(const struct arbiter_address *address, struct gpusched_arbiter **arbiter);
+int arbiter_new(const struct arbiter_address *address, struct gpusched_arbiter **result);
 /* Connects unless it is connected, giving a broker its patience. */
 int arbiter_connect(struct gpusched_arbiter *arbiter);
 /* The first reply to a request, from a broker that may restart meanwhile. */
@@ -70,7 +70,7 @@ static inline bool link_has_input(const struct gpusched_arbiter *arbiter)
 }
 
 /* status.c */
-int status_new(size_t card_count, size_t claim_count, struct gpusched_status **status);
+int status_new(size_t card_count, size_t claim_count, struct gpusched_status **result);
 int status_read(struct gpusched_arbiter *arbiter, bool with_claims,
 		struct gpusched_status **status);
 

@@ -182,6 +182,8 @@ static int wait_locked(struct gpusched_claim *claim, uint64_t deadline)
 {
 	int phase = claim_advance(claim, false, false);
 
+	if (!claim->transport)
+		return 0;
 	if (claim->sleeping)
 		return fail(EINVAL, "another thread is waiting for this claim");
 	if (phase == GPUSCHED_WAITING && deadline == GPUSCHED_FOREVER)

@@ -112,7 +112,7 @@ void registry_add(struct gpusched_claim *claim);
 void registry_remove(struct gpusched_claim *claim);
 uint64_t registry_this_thread(void);
 /* Ids of the claims whose cards this thread holds at the same arbiter. */
-size_t registry_held_by_thread(const struct gpusched_claim *claim, uint64_t *ids, size_t capacity);
+size_t registry_held_by_thread(const struct gpusched_claim *waiter, uint64_t *ids, size_t capacity);
 struct gpusched_arbiter *registry_take_connection(const struct arbiter_address *address, pid_t pid);
 void registry_keep_connection(struct gpusched_arbiter *arbiter);
 

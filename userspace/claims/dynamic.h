@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 
 /* For a struct of functions: a member with the name and the type that the header declares. */
-#define DYNAMIC_FUNCTION(name) __typeof__(name) *(name)
+#define DYNAMIC_FUNCTION(name) __typeof__(name) *(name) /* NOLINT(bugprone-macro-parentheses) */
 
 /* Fills in such a member, and is true if the library has the function. */
 #define dynamic_find(library, table, name) (((table)->name = dlsym(library, #name)) != NULL)

@@ -15,21 +15,27 @@
 #define DUMP_ATTEMPTS 100
 
 #define LIBNL_FUNCTIONS(X)                                                                         \
-	X(nl_socket_alloc)                                                                         \
-	X(nl_socket_free)                                                                          \
-	X(nl_socket_get_fd)                                                                        \
-	X(nl_socket_modify_cb)                                                                     \
-	X(nl_socket_add_membership)                                                                \
-	X(nl_socket_disable_seq_check)                                                             \
-	X(nl_socket_disable_auto_ack) X(nl_socket_set_nonblocking) X(nl_socket_set_buffer_size)    \
-		X(nl_recvmsgs_default) X(nl_geterror) X(nlmsg_hdr) X(nlmsg_find_attr)              \
-			X(nla_memcpy) X(genl_connect) X(genl_ctrl_resolve)                         \
-				X(genl_ctrl_resolve_grp) X(genl_send_simple)
+	X(nl_socket_alloc);                                                                        \
+	X(nl_socket_free);                                                                         \
+	X(nl_socket_get_fd);                                                                       \
+	X(nl_socket_modify_cb);                                                                    \
+	X(nl_socket_add_membership);                                                               \
+	X(nl_socket_disable_seq_check);                                                            \
+	X(nl_socket_disable_auto_ack);                                                             \
+	X(nl_socket_set_nonblocking);                                                              \
+	X(nl_socket_set_buffer_size);                                                              \
+	X(nl_recvmsgs_default);                                                                    \
+	X(nl_geterror);                                                                            \
+	X(nlmsg_hdr);                                                                              \
+	X(nlmsg_find_attr);                                                                        \
+	X(nla_memcpy);                                                                             \
+	X(genl_connect);                                                                           \
+	X(genl_ctrl_resolve);                                                                      \
+	X(genl_ctrl_resolve_grp);                                                                  \
+	X(genl_send_simple)
 
 struct netlink {
-#define DECLARE(name) DYNAMIC_FUNCTION(name);
-	LIBNL_FUNCTIONS(DECLARE)
-#undef DECLARE
+	LIBNL_FUNCTIONS(DYNAMIC_FUNCTION);
 	struct nl_sock *socket;
 	int family;
 };
@@ -49,8 +55,8 @@ static int load(struct netlink *netlink)
 	void *library = dynamic_open(LIBNL);
 	bool found = library;
 
-#define FIND(name) found = found && dynamic_find(library, netlink, name);
-	LIBNL_FUNCTIONS(FIND)
+#define FIND(name) found = found && dynamic_find(library, netlink, name)
+	LIBNL_FUNCTIONS(FIND);
 #undef FIND
 	if (!found)
 		gpusched_private_fail("the module's netlink family needs libnl: %s", dlerror());

@@ -7,7 +7,7 @@
 
 struct netlink;
 
-int netlink_listen(struct netlink **netlink);
+int netlink_listen(struct netlink **result);
 int netlink_fd(const struct netlink *netlink);
 /* Never blocks. Returns 0, -EAGAIN or -ENOBUFS without a message, or another -errno. */
 int netlink_read_event(struct netlink *netlink, struct gpusched_event_entry *event);
