@@ -33,17 +33,18 @@ static bool serve_input(struct gpusched_broker *broker, struct client *client)
 	return true;
 }
 
+/* Once it has been greeted, the kernel discards any descriptor that a client sends. */
 static bool read_input(struct client *client)
 {
-	int unwanted = -1;
-	ssize_t size = receive_with_fd(client->socket.fd, client->input + client->input_size,
-				       sizeof(client->input) - client->input_size,
-				       client->greeted ? &unwanted : &client->pidfd.fd);
+	unsigned char *end = client->input + client->input_size;
+	size_t room = sizeof(client->input) - client->input_size;
+	ssize_t size = client->greeted ? recv(client->socket.fd, end, room, 0)
+				       : receive_with_fd(client->socket.fd, end, room, 0,
+							 &client->pidfd.fd);
 
-	close_once(&unwanted);
 	if (size > 0)
 		client->input_size += size;
-	return size > 0 || size == -EAGAIN;
+	return size > 0 || (size < 0 && errno == EAGAIN);
 }
 
 static void on_socket(struct gpusched_broker *broker, struct source *source)

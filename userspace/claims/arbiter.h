@@ -24,6 +24,7 @@ struct gpusched_arbiter {
 	int watcher;  /* an epoll descriptor to keep the connection in, or -1 */
 	bool may_start;
 	bool started;
+	bool greeted;
 	bool read_exactly; /* leave later messages in the socket, so that it stays readable */
 	pid_t pid;
 	uid_t uid;
@@ -54,10 +55,10 @@ int arbiter_exchange(struct gpusched_arbiter *arbiter, uint32_t type, const void
 int arbiter_call(struct gpusched_arbiter *arbiter, uint32_t command, void *arguments, size_t size,
 		 int *result);
 
-/* link.c: one connection to a broker. A failure other than -ETIMEDOUT and -EINTR closes it. */
+/* link.c: one connection to a broker. A failure other than -EAGAIN and -EINTR closes it. */
 int link_connect(struct gpusched_arbiter *arbiter);
 void link_disconnect(struct gpusched_arbiter *arbiter);
-int link_receive(struct gpusched_arbiter *arbiter, uint64_t deadline, struct message *message);
+int link_receive(struct gpusched_arbiter *arbiter, bool wait, struct message *message);
 /* Sends a request and takes its reply. Any failure closes the connection. */
 int link_call(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size,
 	      struct message *reply);

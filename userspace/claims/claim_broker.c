@@ -39,12 +39,12 @@ static int take_notices(struct gpusched_claim *claim, bool from_socket)
 {
 	while (from_socket || link_has_input(claim->arbiter)) {
 		struct message notice;
-		int error = link_receive(claim->arbiter, GPUSCHED_NO_WAIT, &notice);
+		int error = link_receive(claim->arbiter, false, &notice);
 
 		if (!error)
 			error = take_report(claim, &notice);
 		if (error)
-			return error == -ETIMEDOUT ? 0 : error;
+			return error == -EAGAIN ? 0 : error;
 		from_socket = false;
 	}
 	return 0;

@@ -46,7 +46,7 @@ ssize_t send_with_fd(int socket, struct iovec *parts, size_t count, int passed)
 	return sent < 0 ? -errno : sent;
 }
 
-ssize_t receive_with_fd(int socket, void *buffer, size_t size, int *passed)
+ssize_t receive_with_fd(int socket, void *buffer, size_t size, int flags, int *passed)
 {
 	struct iovec part = { buffer, size };
 	union fd_control control;
@@ -54,7 +54,7 @@ ssize_t receive_with_fd(int socket, void *buffer, size_t size, int *passed)
 				  .msg_iovlen = 1,
 				  .msg_control = &control,
 				  .msg_controllen = CMSG_LEN(sizeof(int)) };
-	ssize_t received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+	ssize_t received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC | flags);
 	int fd;
 
 	if (received < 0)

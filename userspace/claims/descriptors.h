@@ -20,7 +20,7 @@ void close_once(int *fd);
 /* These return what the system call does, or -errno. A negative @passed sends none. */
 ssize_t send_with_fd(int socket, struct iovec *parts, size_t count, int passed);
 /* Stores a descriptor that came along in *passed, if that is negative; closes any other. */
-ssize_t receive_with_fd(int socket, void *buffer, size_t size, int *passed);
+ssize_t receive_with_fd(int socket, void *buffer, size_t size, int flags, int *passed);
 
 /* Returns 0, -ETIMEDOUT or -EINTR. With a negative @fd it only sleeps. */
 int wait_readable(int fd, uint64_t deadline);

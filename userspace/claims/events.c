@@ -68,10 +68,8 @@ static int resubscribe(struct gpusched_arbiter *broker)
 static int read_from_broker(struct gpusched_arbiter *broker, struct gpusched_event_entry *event)
 {
 	struct message message;
-	int error = broker->fd < 0 ? -ECONNRESET : link_receive(broker, GPUSCHED_NO_WAIT, &message);
+	int error = broker->fd < 0 ? -ECONNRESET : link_receive(broker, false, &message);
 
-	if (error == -ETIMEDOUT)
-		return -EAGAIN;
 	if (error)
 		return link_may_recover(error) ? resubscribe(broker) : error;
 	if (message.header.type != MESSAGE_EVENT || message.header.length < sizeof(*event))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* One connection to a broker: the greeting, and the framing of messages. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -30,6 +31,7 @@ void link_disconnect(struct gpusched_arbiter *arbiter)
 		shutdown(arbiter->fd, SHUT_RDWR);
 	}
 	close_once(&arbiter->fd);
+	arbiter->greeted = false;
 	arbiter->input_start = 0;
 	arbiter->input_end = 0;
 }
@@ -60,38 +62,48 @@ static int make_room(struct gpusched_arbiter *arbiter, size_t needed)
 	return 0;
 }
 
-static int fill(struct gpusched_arbiter *arbiter, size_t needed, uint64_t deadline)
+/* Only the answer to the greeting brings a descriptor, and recv() is the cheaper call. */
+static ssize_t receive(struct gpusched_arbiter *arbiter, size_t limit, bool wait)
+{
+	unsigned char *end = arbiter->input + arbiter->input_end;
+	int flags = wait ? 0 : MSG_DONTWAIT, passed = -1;
+	ssize_t size;
+
+	if (arbiter->greeted) {
+		size = recv(arbiter->fd, end, limit - arbiter->input_end, flags);
+		return size < 0 ? -errno : size;
+	}
+	size = receive_with_fd(arbiter->fd, end, limit - arbiter->input_end, flags, &passed);
+	if (passed >= 0) {
+		close_once(&arbiter->lifeline);
+		arbiter->lifeline = passed;
+	}
+	return size;
+}
+
+static int fill(struct gpusched_arbiter *arbiter, size_t needed, bool wait)
 {
 	while (arbiter->input_end - arbiter->input_start < needed) {
 		int error = make_room(arbiter, needed);
-		size_t limit = arbiter->read_exactly ? needed : arbiter->input_capacity;
-		int passed = -1;
 		ssize_t size;
 
-		if (!error && deadline != GPUSCHED_NO_WAIT)
-			error = wait_readable(arbiter->fd, deadline);
 		if (error)
 			return error;
-		size = receive_with_fd(arbiter->fd, arbiter->input + arbiter->input_end,
-				       limit - arbiter->input_end, &passed);
-		if (passed >= 0) {
-			close_once(&arbiter->lifeline);
-			arbiter->lifeline = passed;
-		}
-		if (size > 0)
-			arbiter->input_end += size;
-		else if (size != -EAGAIN)
+		size = receive(arbiter, arbiter->read_exactly ? needed : arbiter->input_capacity,
+			       wait);
+		if (size == -EAGAIN || size == -EINTR)
+			return (int)size;
+		if (size <= 0)
 			return broken(arbiter, ECONNRESET, "closed the connection");
-		else if (deadline == GPUSCHED_NO_WAIT)
-			return -ETIMEDOUT;
+		arbiter->input_end += size;
 	}
 	return 0;
 }
 
-int link_receive(struct gpusched_arbiter *arbiter, uint64_t deadline, struct message *message)
+int link_receive(struct gpusched_arbiter *arbiter, bool wait, struct message *message)
 {
 	struct message_header *header = &message->header;
-	int error = fill(arbiter, sizeof(*header), deadline);
+	int error = fill(arbiter, sizeof(*header), wait);
 
 	if (error)
 		return error;
@@ -99,7 +111,7 @@ int link_receive(struct gpusched_arbiter *arbiter, uint64_t deadline, struct mes
 	if (header->length > REPLY_BODY_MAX || header->reserved || header->result > 0 ||
 	    header->result < -4095)
 		return broken(arbiter, EPROTO, "doesn't speak gpusched's protocol");
-	error = fill(arbiter, sizeof(*header) + header->length, deadline);
+	error = fill(arbiter, sizeof(*header) + header->length, wait);
 	if (error)
 		return error;
 	message->body = arbiter->input + arbiter->input_start + sizeof(*header);
@@ -121,9 +133,13 @@ static int call(struct gpusched_arbiter *arbiter, uint32_t type, const void *req
 		return broken(arbiter, ECONNRESET, "takes no requests");
 	/* A reply about a claim is newer than any notice that came before it. */
 	do
-		error = link_receive(arbiter, deadline, reply);
-	while (error == -EINTR || (!error && reply->header.type == MESSAGE_CHANGED));
-	if (error == -ETIMEDOUT)
+		error = link_receive(arbiter, true, reply);
+	while (error ? error == -EINTR && monotonic_ns() < deadline
+		     : reply->header.type == MESSAGE_CHANGED);
+	/* This process may itself have been stopped, with the reply waiting. */
+	while (error == -EINTR || (!error && reply->header.type == MESSAGE_CHANGED))
+		error = link_receive(arbiter, false, reply);
+	if (error == -EAGAIN)
 		return broken(arbiter, ECONNRESET, "doesn't answer; is it stopped?");
 	if (!error && reply->header.type != type)
 		return broken(arbiter, EPROTO, "doesn't speak gpusched's protocol");
@@ -150,6 +166,7 @@ static int greet(struct gpusched_arbiter *arbiter)
 	}
 	error = call(arbiter, MESSAGE_HELLO, &hello, sizeof(hello), pidfd, &reply);
 	close(pidfd);
+	arbiter->greeted = !error;
 	if (!error && reply.header.length == sizeof(arbiter->lifeline_number))
 		memcpy(&arbiter->lifeline_number, reply.body, reply.header.length);
 	if (error || !reply.header.result)
@@ -223,6 +240,7 @@ static int dial(struct gpusched_arbiter *arbiter)
 int link_connect(struct gpusched_arbiter *arbiter)
 {
 	struct epoll_event readable = { .events = EPOLLIN };
+	struct timeval patience = { .tv_sec = REPLY_PATIENCE / SECOND };
 	struct stat status;
 	int fd = dial(arbiter);
 
@@ -230,6 +248,10 @@ int link_connect(struct gpusched_arbiter *arbiter)
 		return fd;
 	arbiter->fd = fd;
 	arbiter->inode = fstat(fd, &status) == 0 ? status.st_ino : 0;
+	/* Replies are awaited in recv(), which saves a poll() and its timer on each request. */
+	if (fcntl(fd, F_SETFL, 0) != 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) != 0)
+		return broken(arbiter, errno, "has a socket that can't be set up");
 	if (arbiter->watcher >= 0 && epoll_ctl(arbiter->watcher, EPOLL_CTL_ADD, fd, &readable) != 0)
 		return broken(arbiter, errno, "can't be watched with epoll");
 	return greet(arbiter);

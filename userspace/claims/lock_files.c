@@ -21,26 +21,30 @@
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 #define PATH_SIZE 4096
 
+/* Without printf where it can be, since a waiter does this between its grant and its work. */
 int gpusched_lock_file_path(enum gpusched_lock_file file, const struct gpusched_card *card,
 			    char *path, size_t size)
 {
 	const char *directory = environment_or("TMPDIR", "/tmp");
+	const char *name = "/bellman.gpu.lock.", *id = "";
 	struct pci_address pci;
-	int length;
+	char slot[24];
 
-	if (file == GPUSCHED_LOCK_FILE_PRIORITY)
-		length = snprintf(path, size, "%s/bellman.priority.lock", directory);
-	else if (file == GPUSCHED_LOCK_FILE_ALL_CARDS)
-		length = snprintf(path, size, "%s/bellman.gpu.lock", directory);
-	else if (card && card->has_uuid)
-		length = snprintf(path, size, "%s/bellman.gpu.lock.%s", directory, card->uuid + 4);
-	else if (card && pci_address_parse(card->pci, &pci))
-		length = snprintf(path, size, "%s/bellman.gpu.lock.%02x:%02x", directory, pci.bus,
-				  pci.device);
-	else
+	if (file == GPUSCHED_LOCK_FILE_PRIORITY) {
+		name = "/bellman.priority.lock";
+	} else if (file == GPUSCHED_LOCK_FILE_ALL_CARDS) {
+		name = "/bellman.gpu.lock";
+	} else if (card && card->has_uuid) {
+		id = card->uuid + strlen("GPU-");
+	} else if (card && pci_address_parse(card->pci, &pci)) {
+		snprintf(slot, sizeof(slot), "%02x:%02x", pci.bus, pci.device);
+		id = slot;
+	} else {
 		return fail(EINVAL, "a card without a UUID or a PCI address has no lock file");
-	if (length < 0 || (size_t)length >= size)
+	}
+	if (strlen(directory) + strlen(name) + strlen(id) >= size)
 		return fail(ENAMETOOLONG, "TMPDIR is too long to hold a lock file");
+	stpcpy(stpcpy(stpcpy(path, directory), name), id);
 	return 0;
 }
 
