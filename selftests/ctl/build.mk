@@ -17,5 +17,5 @@ SLOW_TESTS += $(INSTALL_TESTS)
 .PHONY: check-dkms
 check-dkms:
 	$(SETUP) build test debug
-	$(MAKE) $(AFRESH) all
+	$(MAKE) $(AFRESH) all $(BUILD)/modules/6.1/gpusched.ko
 	MAKEFLAGS= BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' selftests/ctl/qemu_dkms.sh

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
 # The packages' whole life in a guest, with dkms, udev and systemd: `make check-dkms`.
-# It compiles the module three times under emulation, which is too slow for `make check`.
+# It compiles the module under emulation, which is too slow for `make check`.
 # shellcheck disable=SC2317,SC2016 # tap_check calls the functions; inner shells expand the scripts
 # shellcheck source=lib.sh
 . selftests/ctl/lib.sh
@@ -29,6 +29,7 @@ if [ -z "${GUEST_KERNEL:-}" ]; then
 fi
 
 cp -R "$1/old" "$1/new" "$1/clone" /run/tmp
+tree=$PWD
 cd /run/tmp || exit
 STAY='echo held; exec cat'
 PACKAGES='gpusched-dkms gpusched libgpusched-dev libgpusched-compute0 libgpusched0'
@@ -44,6 +45,18 @@ booted_as() {
 	booted setpriv --reuid "$user" --regid "$user" --init-groups "$@"
 }
 
+# After the first build, dkms gets the host's module for sources that are the same as the host's.
+spare_further_compiling() {
+	cat >/usr/local/sbin/make <<-END
+		#!/bin/sh -e
+		case "\$*" in *' modules') ;; *) exec /usr/bin/make "\$@" ;; esac
+		for word; do case \$word in M=*) cd "\${word#M=}" ;; esac; done
+		for part in Kbuild kmod include; do diff -r "\$part" "$tree/\$part"; done
+		cp "$MODULE" .
+	END
+	chmod +x /usr/local/sbin/make
+}
+
 installing_builds_the_module() {
 	rm -f /usr/sbin/policy-rc.d # a container's, which forbids packages to touch services
 	useradd --user-group alice
@@ -51,6 +64,7 @@ installing_builds_the_module() {
 	dpkg --no-triggers -i old/*.deb
 	says "gpusched/$version, $(uname -r), .*: installed" dkms status
 	says 'built but not loaded.*modprobe gpusched' gpuschedctl doctor
+	spare_further_compiling
 	usermod -aG gpusched alice
 	echo 'virtual-gpus 2' >>/etc/gpusched.conf
 }
