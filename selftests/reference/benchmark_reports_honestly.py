@@ -20,7 +20,7 @@ import os, signal, sys
 if sys.argv[1] == "card":
     sys.exit(print("name <Card> & Co\\nuuid GPU-0\\nvirtual 0\\nthreads 4"))
 for row in sys.argv[1:]:
-    *_, log, _, peer = row.split("/")
+    *_, log, _, _, peer = row.split("/")
     fault = os.environ["FAULT"] if "bn254/g1/device/uniform/22" in row else ""
     if fault == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
@@ -60,6 +60,7 @@ class Benchmark(unittest.TestCase):
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertIn("| 2^20 to 2^26 | mean ≥ 2 | 5.66 met | 5.66 met |", run.stdout)
         self.assertIn("| 2^10 to 2^18 | mean ≥ 4 | 0.25 MISSED | 0.25 MISSED |", run.stdout)
+        self.assertIn("| 2^12 | mean ≥ 50 | 125.00 met | 125.00 met |", run.stdout)
 
     def test_the_chart_is_drawn_again_from_the_json(self) -> None:
         first = self.bench()

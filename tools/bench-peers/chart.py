@@ -10,6 +10,8 @@ from targets import GOALS, Target, Verdict, verdicts
 
 WIDTH, LEFT, RIGHT, TOP = 760, 200, 70, 78
 BAR, PITCH = 14, 44
+# Beyond this, a bar would dwarf the rest; the tables have those goals.
+LARGEST_GOAL = 10
 COLOURS = {"bls12-381": "#1f6feb", "bn254": "#d4760a"}
 INK, FAINT = "#1f2328", "#59636e"
 
@@ -37,7 +39,7 @@ def goal_bars(goal: Target, found: list[Verdict | None], top: int, scale: float)
 
 def chart(machine: str, rows: list[Row]) -> str | None:
     """None if nothing was measured beside a peer."""
-    judged = [(goal, verdicts(goal, rows)) for goal in GOALS]
+    judged = [(goal, verdicts(goal, rows)) for goal in GOALS if goal.bound <= LARGEST_GOAL]
     judged = [(goal, found) for goal, found in judged if any(v and v.value for v in found)]
     if not judged:
         return None

@@ -21,17 +21,22 @@ def msm_floors(row: Row) -> dict[str, float]:
     count = 1 << row.log_size
     dense, ones = (0.1 * count, 0.45 * count) if row.variant == "witness" else (count, 0)
     bits = SCALAR_BITS[row.curve]
-    width = min(range(1, 32), key=lambda c: math.ceil(bits / c) * (dense + 2**c))
+
+    def buckets(width: int) -> int:
+        """With a table for each window, they all share one set."""
+        return (1 if row.placement == "tables" else math.ceil(bits / width)) << width
+
+    width = min(range(1, 32), key=lambda width: math.ceil(bits / width) * dense + buckets(width))
     windows = math.ceil(bits / width)
     addition = MULTIPLICATIONS_AN_ADDITION[row.group] / MULTIPLICATIONS[FIELD_BYTES[row.curve]]
-    uploaded = {"host": row.input_bytes, "resident": count * SCALAR_BYTES, "device": 0}
+    uploaded = {"host": row.input_bytes, "resident": count * SCALAR_BYTES}
     digit_bytes = windows * dense * DIGIT_BYTES
     return {
-        "upload": uploaded[row.placement] / UPLOAD_BYTES,
+        "upload": uploaded.get(row.placement, 0) / UPLOAD_BYTES,
         "digits": (count * SCALAR_BYTES + digit_bytes) / DEVICE_BYTES,
         "sort": 2 * digit_bytes / DEVICE_BYTES,
         "accumulate": (windows * dense + ones) * addition,
-        "reduce": windows * (1 << width) * addition,
+        "reduce": buckets(width) * addition,
     }
 
 
@@ -49,4 +54,4 @@ def phase_floors(row: Row) -> dict[str, float]:
     if row.work == "cpu":
         return {}
     floors = ntt_floors(row) if row.work == "ntt" else msm_floors(row)
-    return {phase: floor for phase, floor in floors.items() if floor}
+    return {phase: row.batch * floor for phase, floor in floors.items() if floor}

@@ -18,13 +18,15 @@ MSM_COLUMNS = (
 )
 NTT_COLUMNS = (("device", "reversed"), ("device", "natural"), ("host", "natural"))
 
+BATCH = 1000
+
 # sppark gives a bucket to one thread, which adds up every point when all scalars are equal.
 SPPARK_LARGEST_EQUAL = 14
 
 
 @dataclass
 class Row:
-    work: str  # msm, ntt, or cpu for an MSM on the CPU
+    work: str  # msm, ntt, batch for many MSMs in a call, or cpu for an MSM on the CPU
     curve: str
     group: str  # g1, g2, or fr for an NTT
     placement: str
@@ -35,6 +37,8 @@ class Row:
     peer_ms: list[float] = field(default_factory=list)
     phases_ms: dict[str, float] = field(default_factory=dict)
     peak_bytes: int = 0
+    table_bytes: int = 0
+    table_ms: float = 0
     checks: dict[str, bool] = field(default_factory=dict)
     error: str = ""
 
@@ -47,6 +51,10 @@ class Row:
         return f"{' '.join(self.series)} 2^{self.log_size}"
 
     @property
+    def batch(self) -> int:
+        return BATCH if self.work == "batch" else 1
+
+    @property
     def degree(self) -> int:
         return 2 if self.group == "g2" else 1
 
@@ -56,7 +64,7 @@ class Row:
 
     @property
     def input_bytes(self) -> int:
-        return (self.point_bytes + SCALAR_BYTES) << self.log_size
+        return (self.point_bytes + self.batch * SCALAR_BYTES) << self.log_size
 
     @property
     def problem(self) -> str:
@@ -73,7 +81,10 @@ class Row:
 
     @property
     def theirs(self) -> float | None:
-        return statistics.median(self.peer_ms) if self.checks.get("peer") and self.peer_ms else None
+        """The peer makes a batch's sums one by one, and only the first is timed."""
+        if not (self.checks.get("peer") and self.peer_ms):
+            return None
+        return self.batch * statistics.median(self.peer_ms)
 
     @property
     def speedup(self) -> float | None:
@@ -94,6 +105,13 @@ def all_rows(sizes: list[int] | None) -> Iterator[Row]:
                     too_slow = scalars == "equal" and log > SPPARK_LARGEST_EQUAL
                     peer = "none" if too_slow else "sppark"
                     yield Row("msm", curve, group, placement, scalars, log, peer)
+                if (group, placement, scalars) == ("g1", "device", "uniform"):
+                    for log in logs([20, 22, 24, 26], largest):
+                        yield Row("msm", curve, group, "tables", scalars, log, "sppark")
+    for curve in CURVES:
+        for placement in ("device", "tables"):
+            for log in logs([12], 14):
+                yield Row("batch", curve, "g1", placement, "uniform", log, "sppark")
     for curve in CURVES:
         for placement, order in NTT_COLUMNS:
             for log in logs([*even, 27], 28):

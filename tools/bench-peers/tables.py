@@ -5,9 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from floors import phase_floors
 from rows import CURVES, Row
-from targets import GOALS, GOALS_WITHOUT_ROWS, REQUIRED, Target, Verdict, verdicts
+from targets import GOALS, REQUIRED, Target, Verdict, verdicts
 
-TITLES = {"msm": "MSM beside sppark", "ntt": "NTT beside sppark", "cpu": "CPU MSM beside blst"}
+TITLES = {
+    "msm": "MSM beside sppark",
+    "batch": "1,000 MSMs in a call, beside 1,000 times one of sppark's",
+    "ntt": "NTT beside sppark",
+    "cpu": "CPU MSM beside blst",
+}
 USUAL_PHASE_SIZES = (16, 20, 24)
 
 
@@ -61,7 +66,7 @@ def phases(work: str, rows: list[Row]) -> Iterator[str]:
     rows = [row for row in rows if row.work == work and row.ours]
     columns = distinct(phase for row in rows for phase in (*phase_floors(row), *row.phases_ms))
     return table(
-        f"Our {work.upper()} by phase: ms (floor on an H100), and peak memory over inputs",
+        f"Phases of our {work} rows: ms (floor on an H100), and peak memory over inputs",
         ["Row", *columns, "Memory"],
         [
             [
@@ -70,6 +75,18 @@ def phases(work: str, rows: list[Row]) -> Iterator[str]:
                 f"{row.peak_bytes >> 20} MiB, {number(row.peak_bytes / row.input_bytes)}×",
             ]
             for row in rows
+        ],
+    )
+
+
+def precomputation(rows: list[Row]) -> Iterator[str]:
+    return table(
+        "Our tables",
+        ["Row", "MiB", "ms to build"],
+        [
+            [row.name, number(row.table_bytes / 2**20), number(row.table_ms)]
+            for row in rows
+            if row.table_ms
         ],
     )
 
@@ -90,7 +107,7 @@ def targets(title: str, listed: list[Target], rows: list[Row]) -> Iterator[str]:
                 f"{target.summary} {'≤' if target.summary == 'most' else '≥'} {target.bound:.2g}"
             )
             lines.append([target.title, sizes, bound, *map(verdict_cell, found)])
-    yield from table(title, ["Work", "Sizes", "Ratio", *CURVES], lines)
+    yield from table(title, ["Work", "Sizes", "Bound", *CURVES], lines)
     if len(lines) < len(listed):
         yield f"\n{title}: {len(listed) - len(lines)} of {len(listed)} were not measured."
 
@@ -106,11 +123,11 @@ def markdown(machine: str, rows: list[Row], all_phases: bool) -> str:
     lines = [machine]
     for work in TITLES:
         lines += timings(work, rows)
-    for work in ("msm", "ntt"):
+    lines += precomputation(rows)
+    for work in ("msm", "batch", "ntt"):
         lines += phases(work, rows if all_phases else usual)
     lines += targets("Requirements", REQUIRED, rows)
     lines += targets("Goals", GOALS, rows)
-    lines.append(f"\nGoals that have no rows: {GOALS_WITHOUT_ROWS}.")
     failures: dict[str, list[str]] = {}
     for row in rows:
         if row.problem:

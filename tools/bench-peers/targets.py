@@ -21,6 +21,10 @@ def speedup_over_uniform(row: Row, rows: list[Row]) -> float | None:
     return None
 
 
+def milliseconds(row: Row, _: list[Row]) -> float | None:
+    return row.ours
+
+
 def memory_over_inputs(row: Row, _: list[Row]) -> float | None:
     return row.peak_bytes / row.input_bytes if row.ours else None
 
@@ -35,7 +39,7 @@ SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 @dataclass
 class Target:
     title: str
-    words: str  # that a row's series must all have
+    words: str  # that a row's series must all have; rows with tables count only if named
     first: int
     last: int
     summary: str  # "most" must stay under the bound, and the others reach it
@@ -44,6 +48,8 @@ class Target:
 
     def covers(self, row: Row, curve: str) -> bool:
         words = {*self.words.split(), curve}
+        if row.placement == "tables" and "tables" not in words:
+            return False
         return words <= set(row.series) and self.first <= row.log_size <= self.last
 
 
@@ -78,16 +84,17 @@ REQUIRED = [
 GOALS = [
     Target("G1 MSM, on the device", "msm g1 device uniform", 20, 26, "mean", 2),
     Target("G2 MSM, on the device", "msm g2 device uniform", 20, 24, "mean", 2),
+    Target("G1 MSM, with tables", "msm tables", 20, 26, "mean", 2.5),
+    Target("The same, in ms", "msm tables bls12-381", 24, 24, "most", 62, milliseconds),
     Target("G1 MSM, host inputs", "msm g1 host", 16, 26, "mean", 3),
     Target("MSM of a witness", "witness", 16, 26, "mean", 3),
     Target("Small MSM", "msm device uniform", 10, 18, "mean", 4),
+    Target("1,000 MSMs in a call", "batch device", 12, 12, "mean", 50),
+    Target("1,000 MSMs, with tables", "batch tables", 12, 12, "mean", 50),
     Target("NTT on the device", "ntt device", 20, 27, "mean", 1.2),
     Target("NTT from host memory", "ntt host", 16, 27, "mean", 3),
     Target("CPU MSM", "cpu", 16, 20, "mean", 1),
 ]
-
-# Named in every report, so that they are not taken to be met.
-GOALS_WITHOUT_ROWS = "G1 MSM with precomputed tables; 1,000 MSMs of 2^12 on the same bases"
 
 
 def judge(target: Target, curve: str, rows: list[Row]) -> Verdict | None:

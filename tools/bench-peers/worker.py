@@ -25,6 +25,8 @@ def take_fact(row: Row, key: str, rest: str) -> None:
         row.phases_ms[name] = row.phases_ms.get(name, 0) + float(value)
     elif key == "memory":
         row.peak_bytes = int(value)
+    elif key == "tables":
+        row.table_bytes, row.table_ms = int(value), float(name)
     elif key == "check":
         row.checks[name] = value == "1"
 
@@ -75,7 +77,10 @@ class Worker:
 
     def run_once(self, rows: list[Row], on_row: Callable[[Row], None]) -> list[Row]:
         """Gives the rows that are left for another process."""
-        arguments = [f"{'/'.join(r.series)}/{r.log_size}/{self.repeats}/{r.peer}" for r in rows]
+        arguments = [
+            "/".join(map(str, (*row.series, row.log_size, row.batch, self.repeats, row.peer)))
+            for row in rows
+        ]
         done = 0
         try:
             for key, rest in self.facts(arguments):

@@ -215,11 +215,29 @@ impl Device {
         Ok(Bases(handle, PhantomData))
     }
 
+    /// Gives the tables' bytes.
+    pub fn precompute<G>(&self, bases: &Bases<G>) -> Result<usize> {
+        let mut used = 0;
+
+        check(unsafe { ffi::gpusched_bases_precompute(self.stream, bases.0, 0, &mut used) })?;
+        Ok(used)
+    }
+
     pub fn msm<G: Group, T: ScalarForm>(
         &self,
         points: &PointSource<G>,
         scalars: &Source<T>,
     ) -> Result<Affine<G>> {
+        Ok(self.msm_batch(points, scalars, 1)?[0])
+    }
+
+    /// Shares the scalars out among `batch` sums over the same points.
+    pub fn msm_batch<G: Group, T: ScalarForm>(
+        &self,
+        points: &PointSource<G>,
+        scalars: &Source<T>,
+        batch: usize,
+    ) -> Result<Vec<Affine<G>>> {
         let (points, bases) = match *points {
             PointSource::Packed(items) => (Some(describe_points::<G, _>(items)), null_mut()),
             PointSource::Arkworks(items) => {
@@ -235,19 +253,20 @@ impl Device {
         let args = ffi::MsmArgs {
             size: size_of::<ffi::MsmArgs>(),
             flags: T::FLAGS,
-            count,
+            count: count / batch,
             points: points.as_ref().map_or(null(), from_ref),
             bases,
             first_point: 0,
             scalars,
             scalar_buffer,
             first_scalar: 0,
+            batch,
         };
         // Poisoned: (1, 1) is on none of the curves.
-        let mut sum = [G::BaseField::ONE; 2];
+        let mut sums = vec![[G::BaseField::ONE; 2]; batch];
 
-        check(unsafe { ffi::gpusched_msm(self.stream, &args, sum.as_mut_ptr().cast()) })?;
-        Ok(unpack(sum))
+        check(unsafe { ffi::gpusched_msm(self.stream, &args, sums.as_mut_ptr().cast()) })?;
+        Ok(sums.into_iter().map(unpack).collect())
     }
 
     fn ntt<C: Curve>(

@@ -59,6 +59,7 @@ pub struct MsmArgs {
     pub scalars: *const c_void,
     pub scalar_buffer: Handle,
     pub first_scalar: usize,
+    pub batch: usize,
 }
 
 #[repr(C)]
@@ -137,6 +138,12 @@ extern "C" {
         points: &Points,
         flags: u32,
         bases: &mut Handle,
+    ) -> c_int;
+    pub fn gpusched_bases_precompute(
+        stream: Handle,
+        bases: Handle,
+        memory_limit: usize,
+        memory_used: &mut usize,
     ) -> c_int;
     pub fn gpusched_bases_free(bases: Handle);
     pub fn gpusched_msm(stream: Handle, args: &MsmArgs, result: *mut c_void) -> c_int;

@@ -134,6 +134,25 @@ fn msm_of_known_logarithms<G: Group>(device: &Device, count: usize) -> Result<()
     Ok(())
 }
 
+fn batch_with_and_without_tables<G: Group>(device: &Device, count: usize) -> Result<()> {
+    const BATCH: usize = 3;
+    let points = Points::<G>::new(count);
+    let scalars = inputs::scalars::<G::Curve>(Spread::Uniform, BATCH * count);
+    let expected: Vec<_> = scalars.chunks(count).map(|each| points.sum(each)).collect();
+    let (bases, buffer) = (device.bases::<G>(&points.packed)?, device.buffer(&scalars)?);
+    let sums = || {
+        device.msm_batch(
+            &PointSource::Resident(&bases),
+            &Source::Device(&buffer),
+            BATCH,
+        )
+    };
+
+    expect(sums()? == expected, "without tables".into())?;
+    device.precompute(&bases)?;
+    expect(sums()? == expected, "with tables".into())
+}
+
 fn check_group<G: Group<ScalarField = Fr<<G as Group>::Curve>>>(run: &mut Run) {
     let name = format!("{} G{} MSM", G::Curve::NAME, G::ID);
     let count = [run.sizes.g1_terms, run.sizes.g2_terms][G::ID as usize - 1];
@@ -146,6 +165,11 @@ fn check_group<G: Group<ScalarField = Fr<<G as Group>::Curve>>>(run: &mut Run) {
     let outcome = msm_of_known_logarithms::<G>(&run.device, count);
     run.report(
         &format!("{name} of {count} terms has the right logarithm"),
+        outcome,
+    );
+    let outcome = batch_with_and_without_tables::<G>(&run.device, run.sizes.direct_terms);
+    run.report(
+        &format!("{name} in a batch has the right logarithms"),
         outcome,
     );
 }

@@ -4,6 +4,7 @@
 
 use std::mem::{size_of, size_of_val, transmute_copy};
 use std::slice;
+use std::time::Instant;
 
 use ark_ec::short_weierstrass::Affine;
 use blst::{blst_p1_affine, blst_p1_to_affine, MultiPoint};
@@ -22,7 +23,7 @@ struct Case<'a, G: Group> {
     row: &'a Row,
     points: &'a [Point<G>],
     scalars: &'a [Scalar],
-    expected: Affine<G>,
+    expected: Vec<Affine<G>>,
 }
 
 impl<G: Group> Case<'_, G> {
@@ -33,26 +34,35 @@ impl<G: Group> Case<'_, G> {
 
         if self.row.placement != Placement::Host {
             bases = device.bases::<G>(self.points)?;
+            if self.row.tables {
+                let start = Instant::now();
+                let bytes = device.precompute(&bases)?;
+                println!("tables {bytes} {}", start.elapsed().as_secs_f64() * 1e3);
+                // What building them took is no part of the sums' memory.
+                device.trim()?;
+            }
             points = PointSource::Resident(&bases);
         }
         if self.row.placement == Placement::Device {
             buffer = device.buffer(self.scalars)?;
             scalars = Source::Device(&buffer);
         }
-        let mut right = device.msm(&points, &scalars)? == self.expected;
+        let sums = || device.msm_batch(&points, &scalars, self.row.batch);
+        let mut right = sums()? == self.expected;
         time_ours(device, self.row, || {
-            right &= device.msm(&points, &scalars)? == self.expected;
+            right &= sums()? == self.expected;
             Ok(())
         })?;
         report_check("ours", right);
         Ok(())
     }
 
+    /// The peers have no batches, so they make only the first sum.
     fn run_peer(&self, msm: impl Fn() -> Result<Affine<G>>) -> Result<()> {
-        let mut right = msm()? == self.expected;
+        let mut right = msm()? == self.expected[0];
 
         time("peer", self.row, || {
-            right &= msm()? == self.expected;
+            right &= msm()? == self.expected[0];
             Ok(())
         })?;
         report_check("peer", right);
@@ -110,11 +120,15 @@ pub fn measure<G: Group>(device: &Device, rows: &[Row]) -> Result<()> {
     let mut resident = None;
 
     for rows in rows.chunk_by(|a, b| a.variant == b.variant) {
-        let scalars = inputs::scalars::<G::Curve>(spread(&rows[0])?, largest_count(rows));
+        let most = largest_count(rows) * rows[0].batch;
+        let scalars = inputs::scalars::<G::Curve>(spread(&rows[0])?, most);
 
         for row in rows {
-            let scalars = &scalars[..row.count()];
-            let expected = points.sum(scalars);
+            let scalars = &scalars[..row.count() * row.batch];
+            let expected = scalars
+                .chunks(row.count())
+                .map(|each| points.sum(each))
+                .collect();
             let case = Case {
                 row,
                 points: &points.packed[..row.count()],

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-//! A row of the table: WORK/CURVE/GROUP/PLACEMENT/VARIANT/LOG_SIZE/REPEATS/PEER.
+//! A row of the table: WORK/CURVE/GROUP/PLACEMENT/VARIANT/LOG_SIZE/BATCH/REPEATS/PEER.
 
 use std::str::FromStr;
 
@@ -19,9 +19,13 @@ pub struct Row {
     pub curve: String,
     pub group: String,
     pub placement: Placement,
+    /// We precompute; the peer cannot.
+    pub tables: bool,
     /// The kind of scalars, or the order of an NTT's output.
     pub variant: String,
     pub log_size: u32,
+    /// How many sums one call of ours makes.
+    pub batch: usize,
     pub repeats: usize,
     /// sppark, blst or none.
     pub peer: String,
@@ -43,7 +47,8 @@ impl FromStr for Row {
     fn from_str(text: &str) -> Result<Row> {
         let bad = || format!("{text} is no row");
         let fields: Vec<&str> = text.split('/').collect();
-        let [work, curve, group, placement, variant, log_size, repeats, peer] = fields[..] else {
+        let [work, curve, group, placement, variant, log_size, batch, repeats, peer] = fields[..]
+        else {
             return Err(bad());
         };
 
@@ -54,11 +59,13 @@ impl FromStr for Row {
             placement: match placement {
                 "host" => Placement::Host,
                 "resident" => Placement::Resident,
-                "device" => Placement::Device,
+                "device" | "tables" => Placement::Device,
                 _ => return Err(bad()),
             },
+            tables: placement == "tables",
             variant: variant.into(),
             log_size: log_size.parse().map_err(|_| bad())?,
+            batch: batch.parse().map_err(|_| bad())?,
             repeats: repeats.parse().map_err(|_| bad())?,
             peer: peer.into(),
         })
