@@ -88,7 +88,7 @@ DEB_SOURCE = $(DEB_OUTPUT)/source
 debian_flags = $(1)="$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get $(1))"
 
 deb:
-	@command -v dh dh_dkms dpkg-buildflags | wc -l | grep -qx 3 || \
+	@command -v dh_dkms >/dev/null || \
 		{ echo 'make deb needs: sudo apt install debhelper dh-dkms' >&2; exit 1; }
 	@test -n '$(NVCC)$(filter command environment,$(origin NVCC))' || \
 		{ echo 'No nvcc: run make setup, or pass NVCC= for packages without CUDA.' >&2; exit 1; }
