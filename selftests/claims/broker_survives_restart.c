@@ -4,6 +4,8 @@
 #include <gpusched/broker.h>
 #include <gpusched/discovery.h>
 #include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "broker/state_file.h"
 #include "conformance/suite.h"
@@ -98,6 +100,58 @@ TEST_F(restart, reaches_a_holder_through_the_same_descriptor)
 	} while (phase == GPUSCHED_HELD);
 	EXPECT_EQ(GPUSCHED_ASKED_TO_YIELD, phase);
 	EXPECT_FALSE(is_ready(fd, POLLIN, 0));
+}
+
+static atomic_int on_card, urgent_turns;
+static atomic_bool stopping;
+
+static void *yield_when_asked(void *claim)
+{
+	while (!stopping) {
+		must(on_card++ == 0);
+		usleep(100);
+		on_card--;
+		if (gpusched_claim_should_yield(claim))
+			must(!gpusched_claim_yield(claim, GPUSCHED_FOREVER));
+	}
+	gpusched_claim_release(claim);
+	return NULL;
+}
+
+static void *claim_urgently(void *unused)
+{
+	for (; !stopping; usleep(1000)) {
+		struct gpusched_claim *claim;
+
+		must(!gpusched_claim_acquire(OPTIONS(.priority = GPUSCHED_URGENT, ON(0)),
+					     patient_deadline(), &claim));
+		must(on_card++ == 0);
+		usleep(100);
+		on_card--;
+		urgent_turns++;
+		gpusched_claim_release(claim);
+	}
+	return unused;
+}
+
+TEST_F(restart, in_the_midst_of_yields_never_grants_a_card_twice)
+{
+	pthread_t holder, rival;
+
+	must(!pthread_create(&holder, NULL, yield_when_asked,
+			     hold(OPTIONS(.flags = GPUSCHED_CAN_YIELD, ON(0)))));
+	must(!pthread_create(&rival, NULL, claim_urgently, NULL));
+	for (int i = 0; i < 20; i++) {
+		int before = urgent_turns;
+
+		await(urgent_turns > before + 2);
+		restart_broker();
+	}
+	stopping = true;
+	pthread_join(holder, NULL);
+	pthread_join(rival, NULL);
+	await(try_claim(EVERY_CARD) == 0);
+	EXPECT_GE(counters().yields, 1);
 }
 
 TEST_F(restart, keeps_cards_drains_and_the_policy_and_reuses_no_number)

@@ -181,6 +181,33 @@ TEST_F(broker, stops_reading_from_a_client_that_never_reads_and_loses_none_of_it
 	EXPECT_EQ(1, notices);
 }
 
+TEST_F(broker, cuts_off_clients_once_their_unread_replies_pass_64_mib)
+{
+	struct rlimit files;
+	int deaf[200], cut_off = 0;
+
+	must(!getrlimit(RLIMIT_NOFILE, &files));
+	if (files.rlim_max < 4096)
+		SKIP(return, "1,000 claims need a higher limit on open files");
+	files.rlim_cur = files.rlim_max;
+	must(!setrlimit(RLIMIT_NOFILE, &files));
+	/* Each status is then about 760 KiB, of which a socket takes a few hundred. */
+	for (int i = 0; i < 1000; i++)
+		must(!request(connect_and_greet(), GPUSCHED_IOC_CLAIM, &one_card,
+			      sizeof(one_card)));
+	for (size_t i = 0; i < ARRAY_SIZE(deaf); i++) {
+		deaf[i] = connect_and_greet();
+		must(raw_send(deaf[i], GPUSCHED_IOC_STATUS, &whole_status, sizeof(whole_status),
+			      -1));
+		must(is_ready(deaf[i], POLLIN, PATIENCE));
+	}
+	EXPECT_EQ(GPUSCHED_PHASE_WAITING, entry_of(1000).state.phase);
+	for (size_t i = 0; i < ARRAY_SIZE(deaf); i++)
+		cut_off += is_ready(deaf[i], POLLRDHUP, 0);
+	EXPECT_GT(cut_off, 0);
+	EXPECT_LT(cut_off, 150);
+}
+
 TEST_F(broker, drops_a_waiter_but_not_a_holder_whose_socket_closes)
 {
 	int holder = connect_and_greet(), waiter = connect_and_greet();

@@ -9,7 +9,7 @@ daemon=$BUILD/bin/gpuschedd
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 unset CUDA_VISIBLE_DEVICES
-export GPUSCHED_SOCKET="$folder/socket" CUDASIM_CARDS=3 CUDASIM_MEMORY_MIB=512
+export TMPDIR="$folder" GPUSCHED_SOCKET="$folder/socket" CUDASIM_CARDS=3 CUDASIM_MEMORY_MIB=512
 
 # Runs until the check's subshell ends.
 serve() {
