@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
 # Set-up on a made-up machine: its PATH has only harmless tools, and stand-ins that log their calls.
-# shellcheck disable=SC2016,SC2317 # the stand-ins expand their own text; tap_check calls the checks
+# shellcheck disable=SC2016 # the stand-ins expand their own text
 . selftests/lib/tap.sh
 
 ! [ -e /usr/local/cuda/bin/nvcc ] || tap_skip_all "set-up would find this host's /usr/local/cuda"
