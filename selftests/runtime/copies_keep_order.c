@@ -6,7 +6,7 @@
 #include "runtime/work.h"
 
 #define GUARD 64
-/* Several turns of a staging ring, and no multiple of anything. */
+/* Many staging steps, and no multiple of anything. */
 #define LONG_COPY (21 * MIB + 13)
 
 static bool is_poison(const unsigned char *bytes, size_t size)
@@ -141,6 +141,8 @@ static void cross_on_simulator(struct __test_metadata *_metadata, const char *pe
 	if (obstacle)
 		SKIP(return, "%s", obstacle);
 	testbed_open(&bed, CLAIM(.min_cards = 2), OPTIONS());
+	/* So that a long copy goes round the ring several times. */
+	must(gpusched_memory_set_cap(bed.stream, GPUSCHED_MEMORY_PINNED, 64 * MIB));
 	for (int i = 0; i < 2; i++) {
 		streams[i] = gpusched_runtime_stream(bed.runtime, i);
 		buffers[i] = pattern_buffer(streams[i], MIB, i);

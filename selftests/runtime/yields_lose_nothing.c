@@ -252,13 +252,14 @@ RUNTIME_TEST(it_is_put_off_while_scratch_is_held)
 RUNTIME_TEST(it_is_put_off_while_there_is_no_room_to_spill)
 {
 	struct gpusched_stream *stream = hold_first_card(&self->bed);
-	struct gpusched_buffer *source = pattern_buffer(stream, SIZE, 1), *dirty;
+	struct gpusched_buffer *source, *dirty;
 	struct intruder intruder;
 
+	must(gpusched_memory_set_cap(stream, GPUSCHED_MEMORY_HOST, MIB));
+	source = pattern_buffer(stream, SIZE, 1);
 	must(gpusched_buffer_create(stream, SIZE, &dirty));
 	must(gpusched_copy(BUFFER(stream, dirty), BUFFER(stream, source), SIZE, NULL));
 	must(gpusched_buffer_free(stream, source));
-	must(gpusched_memory_set_cap(stream, GPUSCHED_MEMORY_HOST, MIB));
 	ask(&intruder, &self->bed, let_go);
 	EXPECT_EQ(-EBUSY, gpusched_runtime_yield(self->bed.runtime));
 	EXPECT_TRUE(error_says("out of host memory"));

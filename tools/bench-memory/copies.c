@@ -155,10 +155,8 @@ void bench_copies(struct bench *bench)
 
 static void sweep_row(struct ends *ends, struct staging_tuning tuning)
 {
-	static const char *const evictions[] = { "keep", "flush", "demote" };
-
-	printf("| %u x %zu KiB | %zu | %u | %s |", tuning.slots, tuning.slot_size / KIB,
-	       tuning.min_step / KIB, tuning.threads, evictions[tuning.download_eviction]);
+	printf("| %u x %zu KiB | %zu | %u |", tuning.slots, tuning.slot_size / KIB,
+	       tuning.min_step / KIB, tuning.threads);
 	staging_release(ends->stream);
 	for (enum direction way = TO_DEVICE; way <= TO_HOST; way++) {
 		for (size_t size = ends->capacity / 512; size <= ends->capacity / 2; size *= 16) {
@@ -178,23 +176,34 @@ static void sweep_row(struct ends *ends, struct staging_tuning tuning)
 
 void bench_sweep(struct bench *bench)
 {
-	static const struct staging_tuning choices[] = {
-		{ 4, 8 * MIB, MIB, 14, .download_eviction = KEEP_SOURCE },
-		{ 4, 8 * MIB, MIB, 14, .download_eviction = FLUSH_SOURCE },
-		{ 4, 8 * MIB, MIB, 14, .download_eviction = DEMOTE_SOURCE },
-		{ 4, 8 * MIB, 512 * KIB, 14, .download_eviction = FLUSH_SOURCE },
-		{ 4, 8 * MIB, MIB, 8, .download_eviction = FLUSH_SOURCE },
-		{ 4, 2 * MIB, MIB, 14, .download_eviction = DEMOTE_SOURCE },
-		{ 16, 4 * MIB, MIB, 14, .download_eviction = KEEP_SOURCE },
-	};
+	static const unsigned int thread_counts[] = { 4, 8, 12, 16 };
+	struct staging_tuning tuning;
 	struct ends ends;
 
 	ends_open(&ends, bench);
 	printf("GB/s with plain / non-temporal stores, for copies of %zu, %zu and %zu KiB.\n\n",
 	       ends.capacity / 512 / KIB, ends.capacity / 32 / KIB, ends.capacity / 2 / KIB);
-	printf("| Ring | Least step | Threads | Emptied slots | Up | | | Down | | |\n");
-	printf("|---|---|---|---|---|---|---|---|---|---|\n");
-	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
-		sweep_row(&ends, choices[i]);
+	printf("| Ring | Least step | Threads | Up | | | Down | | |\n");
+	printf("|---|---|---|---|---|---|---|---|---|\n");
+	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
+		tuning = default_staging_tuning;
+		tuning.threads = thread_counts[i];
+		sweep_row(&ends, tuning);
+	}
+	for (unsigned int slots = 4; slots < STAGING_MAX_SLOTS; slots *= 2) {
+		tuning = default_staging_tuning;
+		tuning.slots = slots;
+		sweep_row(&ends, tuning);
+	}
+	for (size_t slot_size = MIB; slot_size <= 8 * MIB; slot_size *= 2) {
+		tuning = default_staging_tuning;
+		tuning.slot_size = slot_size;
+		sweep_row(&ends, tuning);
+	}
+	for (size_t step = 256 * KIB; step <= 2 * MIB; step *= 2) {
+		tuning = default_staging_tuning;
+		tuning.min_step = step;
+		sweep_row(&ends, tuning);
+	}
 	ends_close(&ends);
 }

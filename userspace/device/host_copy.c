@@ -4,11 +4,13 @@
 #include <string.h>
 #include "common/util.h"
 #ifdef __x86_64__
-#include <cpuid.h>
 #include <immintrin.h>
 #endif
 
 #define CACHE_LINE 64
+#define PAGE ((size_t)4096)
+/* A huge page, so that threads seldom fault on the same one. */
+#define PREFAULT_PIECE (2 * MIB)
 /* Smaller pieces balance the threads better; larger ones suit the prefetcher. */
 #define MIN_PIECE (32 * KIB)
 #define MAX_PIECE (256 * KIB)
@@ -22,7 +24,6 @@ struct job {
 };
 
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define PAGE ((size_t)4096)
 #define PAGES_AT_ONCE 4
 
 __attribute__((target("avx"))) static inline void stream_line(char *to, const char *from)
@@ -62,31 +63,8 @@ static void copy_past_cache(char *to, const char *from, size_t size)
 	stream_lines(to + head, from + head, body);
 	memcpy(to + head + body, from + head + body, size - head - body);
 }
-
-static bool has_clflushopt;
-
-__attribute__((constructor)) static void probe_processor(void)
-{
-	unsigned int eax, ebx = 0, ecx, edx;
-
-	__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
-	has_clflushopt = ebx & bit_CLFLUSHOPT;
-}
-
-/* A processor without CLDEMOTE takes it for a no-op. */
-__attribute__((target("clflushopt,cldemote"))) static void evict(const char *bytes, size_t size,
-								 enum eviction eviction)
-{
-	if (eviction == DEMOTE_SOURCE)
-		for (size_t at = 0; at < size; at += CACHE_LINE)
-			_cldemote((void *)(bytes + at));
-	if (eviction == FLUSH_SOURCE && has_clflushopt)
-		for (size_t at = 0; at < size; at += CACHE_LINE)
-			_mm_clflushopt((void *)(bytes + at));
-}
 #else
 #define copy_past_cache memcpy
-#define evict(bytes, size, eviction) ((void)0)
 #endif
 
 static void pack_items(char *to, const struct items *items, size_t offset, size_t size)
@@ -115,7 +93,6 @@ static void copy_piece(void *context, size_t index)
 		copy_past_cache(to, from + copy->offset + start, size);
 	else
 		memcpy(to, from + copy->offset + start, size);
-	evict(from + copy->offset + start, size, copy->eviction);
 }
 
 void host_gather(struct workers *workers, const struct host_copy *copy)
@@ -138,4 +115,20 @@ void host_copy(struct workers *workers, void *to, const void *from, size_t size)
 	};
 
 	host_gather(workers, &copy);
+}
+
+static void touch_piece(void *context, size_t index)
+{
+	const struct host_copy *range = context;
+	size_t end = min_size((index + 1) * PREFAULT_PIECE, range->size);
+
+	for (size_t at = index * PREFAULT_PIECE; at < end; at += PAGE)
+		((volatile char *)range->to)[at] = 0;
+}
+
+void host_prefault(struct workers *workers, void *memory, size_t size)
+{
+	struct host_copy range = { .to = memory, .size = size };
+
+	workers_run(workers, MAX_WORKERS, div_round_up(size, PREFAULT_PIECE), touch_piece, &range);
 }

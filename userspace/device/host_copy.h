@@ -18,13 +18,6 @@ static inline struct items plain_bytes(const void *data)
 	return (struct items){ .data = data, .item_size = 1, .stride = 1 };
 }
 
-/* A card writes at half speed to memory that cores still have in their own caches. */
-enum eviction {
-	KEEP_SOURCE,
-	FLUSH_SOURCE,
-	DEMOTE_SOURCE
-};
-
 struct host_copy {
 	void *to;
 	struct items from;
@@ -32,10 +25,11 @@ struct host_copy {
 	size_t size;
 	unsigned int threads; /* at most; 0 means all */
 	bool bypass_cache;
-	enum eviction eviction;
 };
 
 void host_gather(struct workers *workers, const struct host_copy *copy);
 void host_copy(struct workers *workers, void *to, const void *from, size_t size);
+/* Takes the page faults of memory whose contents don't matter. */
+void host_prefault(struct workers *workers, void *memory, size_t size);
 
 #endif

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include "runtime/state.h"
 
+#define EARLY_SHADOW_FRACTION 4
+
 struct gpusched_buffer {
 	struct address_node handle;
 	LIST_ENTRY(gpusched_buffer) link;
@@ -236,6 +238,22 @@ static int prepare_use(struct gpusched_stream *stream, struct gpusched_buffer *b
 	return err;
 }
 
+/*
+ * Page faults take five times as long as the copy, so take them before an urgent
+ * claim is waiting: as far as that leaves the host most of its memory.
+ */
+static void prepare_spill(struct gpusched_stream *stream, struct gpusched_buffer *buffer)
+{
+	struct gpusched_memory_stats host;
+
+	if (!runtime_can_yield(stream) || stream_backend(stream) == GPUSCHED_BACKEND_CPU ||
+	    buffer->cache || buffer->shadow)
+		return;
+	pool_stats(shadow_pool(buffer), &host);
+	if (host.in_use + buffer->size <= host.cap / EARLY_SHADOW_FRACTION && !make_shadow(buffer))
+		host_prefault(runtime_of(stream)->workers, buffer->shadow, buffer->size);
+}
+
 int buffer_address(struct gpusched_stream *stream, struct gpusched_buffer *buffer, size_t offset,
 		   size_t size, bool will_write, void **address)
 {
@@ -246,6 +264,8 @@ int buffer_address(struct gpusched_stream *stream, struct gpusched_buffer *buffe
 	pthread_mutex_lock(&stream->device->lock);
 	err = prepare_use(stream, buffer);
 	if (!err) {
+		if (will_write && !buffer->dirty)
+			prepare_spill(stream, buffer);
 		buffer->dirty |= will_write;
 		*address = (char *)buffer->address + offset;
 	}

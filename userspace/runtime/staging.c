@@ -8,13 +8,17 @@
 
 /* A step costs two driver calls, but nothing overlaps the first and the last. */
 #define STEPS_IN_COPY 16
-#define MIN_SLOT_SIZE (64 * KIB)
+#define MIN_SLOT_SIZE (16 * KIB)
 #define RINGS_IN_CAP 16
 
-/* `bench-memory sweep` times the alternatives. */
+/*
+ * DMA runs at half speed on lines that a core still caches. So uploads bypass
+ * the cache, and the ring has enough slots for an emptied one to have left it.
+ * `bench-memory sweep` times the alternatives.
+ */
 const struct staging_tuning default_staging_tuning = {
-	.slots = 4,
-	.slot_size = 8 * MIB,
+	.slots = 16,
+	.slot_size = 4 * MIB,
 	.min_step = MIB,
 	.threads = 14,
 	.upload_bypass = 0,
@@ -182,7 +186,6 @@ static int download_staged(struct gpusched_stream *stream, char *to, const char 
 	struct host_copy copy = {
 		.threads = runtime->tuning.threads,
 		.bypass_cache = size >= runtime->tuning.download_bypass,
-		.eviction = runtime->tuning.download_eviction,
 	};
 
 	for (size_t done = 0; done < size; done += step) {

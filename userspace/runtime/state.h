@@ -28,7 +28,6 @@ struct staging_tuning {
 	/* The sizes of copy from which stores bypass the cache. */
 	size_t upload_bypass;
 	size_t download_bypass;
-	enum eviction download_eviction;
 };
 
 /* A ring of pinned slots, allocated at the first staged copy. */
