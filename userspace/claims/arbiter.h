@@ -59,7 +59,9 @@ int arbiter_call(struct gpusched_arbiter *arbiter, uint32_t command, void *argum
 int link_connect(struct gpusched_arbiter *arbiter);
 void link_disconnect(struct gpusched_arbiter *arbiter);
 int link_receive(struct gpusched_arbiter *arbiter, bool wait, struct message *message);
-/* Sends a request and takes its reply. Any failure closes the connection. */
+/* A request and its reply, apart or in one. Any failure closes the connection. */
+int link_send(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size);
+int link_await(struct gpusched_arbiter *arbiter, uint32_t type, struct message *reply);
 int link_call(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size,
 	      struct message *reply);
 /* Whether an error of these calls may pass once a broker has restarted. */

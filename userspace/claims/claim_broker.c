@@ -243,12 +243,25 @@ static void release_later(struct gpusched_claim *claim, const struct gpusched_ta
 	pthread_attr_destroy(&attributes);
 }
 
+/* The lock files are dropped while the broker works. */
+static bool release_at_once(struct gpusched_claim *claim, const struct gpusched_target_args *target)
+{
+	struct gpusched_arbiter *arbiter = claim->arbiter;
+	bool sent = arbiter->fd >= 0 &&
+		    link_send(arbiter, GPUSCHED_IOC_RELEASE, target, sizeof(*target)) == 0;
+	struct message reply;
+
+	lock_files_drop(&claim->files);
+	return sent && link_await(arbiter, GPUSCHED_IOC_RELEASE, &reply) == 0;
+}
+
 static void broker_release(struct gpusched_claim *claim)
 {
 	struct gpusched_target_args target = { .size = sizeof(target), .id = claim->token };
 
 	claim->arbiter->patience = RELEASE_PATIENCE;
-	if (claim->token && send_release(claim->arbiter, &target) != 0) {
+	if (claim->token && !release_at_once(claim, &target) &&
+	    send_release(claim->arbiter, &target) != 0) {
 		release_later(claim, &target);
 	} else if (claim->arbiter->fd >= 0) {
 		registry_keep_connection(claim->arbiter);

@@ -155,6 +155,10 @@ int gpusched_claim_acquire(const struct gpusched_claim_options *options, uint64_
 
 	if (error)
 		return error;
+	if ((*claim)->granted) {
+		(*claim)->reported = GPUSCHED_HELD;
+		return 0;
+	}
 	error = gpusched_claim_wait(*claim, deadline);
 	if (error)
 		discard(claim);

@@ -119,18 +119,29 @@ int link_receive(struct gpusched_arbiter *arbiter, bool wait, struct message *me
 	return 0;
 }
 
-static int call(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size,
-		int passed, struct message *reply)
+static int send_request(struct gpusched_arbiter *arbiter, uint32_t type, const void *request,
+			size_t size, int passed)
 {
 	struct message_header header = { .type = type, .length = (uint32_t)size };
 	struct iovec parts[] = { { &header, sizeof(header) }, { (void *)request, size } };
 	ssize_t sent = send_with_fd(arbiter->fd, parts, ARRAY_SIZE(parts), passed);
-	uint64_t deadline = monotonic_ns() + REPLY_PATIENCE;
-	int error;
 
 	/* After EPIPE, the reason for a refusal may still be there to read. */
 	if (sent != (ssize_t)(sizeof(header) + size) && sent != -EPIPE)
 		return broken(arbiter, ECONNRESET, "takes no requests");
+	return 0;
+}
+
+int link_send(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size)
+{
+	return send_request(arbiter, type, request, size, -1);
+}
+
+int link_await(struct gpusched_arbiter *arbiter, uint32_t type, struct message *reply)
+{
+	uint64_t deadline = monotonic_ns() + REPLY_PATIENCE;
+	int error;
+
 	/* A reply about a claim is newer than any notice that came before it. */
 	do
 		error = link_receive(arbiter, true, reply);
@@ -149,7 +160,7 @@ static int call(struct gpusched_arbiter *arbiter, uint32_t type, const void *req
 int link_call(struct gpusched_arbiter *arbiter, uint32_t type, const void *request, size_t size,
 	      struct message *reply)
 {
-	return call(arbiter, type, request, size, -1, reply);
+	return link_send(arbiter, type, request, size) ?: link_await(arbiter, type, reply);
 }
 
 static int greet(struct gpusched_arbiter *arbiter)
@@ -164,8 +175,10 @@ static int greet(struct gpusched_arbiter *arbiter)
 		link_disconnect(arbiter);
 		return fail(-pidfd, "pidfd_open, which a broker needs: %s", strerror(-pidfd));
 	}
-	error = call(arbiter, MESSAGE_HELLO, &hello, sizeof(hello), pidfd, &reply);
+	error = send_request(arbiter, MESSAGE_HELLO, &hello, sizeof(hello), pidfd);
 	close(pidfd);
+	if (!error)
+		error = link_await(arbiter, MESSAGE_HELLO, &reply);
 	arbiter->greeted = !error;
 	if (!error && reply.header.length == sizeof(arbiter->lifeline_number))
 		memcpy(&arbiter->lifeline_number, reply.body, reply.header.length);
