@@ -10,13 +10,11 @@
 
 #include "module.h"
 
-/* Room for claims that arrive between counting them and taking the lock. */
-#define SPARE_CLAIMS 16
-
+/* The counts are first the room in each array, and then what it holds. */
 struct snapshot {
+	struct gpusched_card_entry *cards;
+	struct gpusched_claim_entry *claims;
 	u32 num_cards, num_claims;
-	struct gpusched_card_entry cards[GPUSCHED_MAX_CARDS];
-	struct gpusched_claim_entry claims[];
 };
 
 void gpusched_describe(struct gs_claim *claim, struct gpusched_claim_entry *entry, u64 now)
@@ -27,27 +25,45 @@ void gpusched_describe(struct gs_claim *claim, struct gpusched_claim_entry *entr
 	entry->uid = from_kuid_munged(current_user_ns(), KUIDT_INIT(claim->uid));
 }
 
-/* Fails, and changes nothing, if the caller wants more claims than @room. */
-static bool fill(struct snapshot *snapshot, u32 room, struct gpusched_status_args *args)
+/* Counted without the lock, so it leaves room for some claims to arrive. */
+static bool allocate(struct snapshot *snapshot, const struct gpusched_status_args *args)
+{
+	u32 claims = READ_ONCE(gpusched_core.num_claims);
+	size_t card_bytes, claim_bytes;
+
+	snapshot->num_cards = min(args->num_cards, gs_count(data_race(gpusched_core.present)));
+	snapshot->num_claims = min(args->num_claims, claims + claims / 4 + 2);
+	card_bytes = snapshot->num_cards * sizeof(*snapshot->cards);
+	claim_bytes = array_size(snapshot->num_claims, sizeof(*snapshot->claims));
+	snapshot->cards =
+		kvmalloc(size_add(card_bytes, claim_bytes), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	snapshot->claims = (void *)snapshot->cards + card_bytes;
+	return snapshot->cards;
+}
+
+/* Fails, and leaves @args alone, if there is too little room by now. */
+static bool fill(struct snapshot *snapshot, struct gpusched_status_args *args)
 {
 	const struct gs_core *core = &gpusched_core;
-	u64 now = gpusched_lock();
+	u64 now = gpusched_lock(), next_id = 0;
+	u32 num_cards = min(args->num_cards, gs_count(core->present));
+	u32 num_claims = min(args->num_claims, core->num_claims);
 	struct gs_claim *claim = NULL;
-	const struct gs_card *card;
 
-	snapshot->num_claims = min(args->num_claims, core->num_claims);
-	if (snapshot->num_claims > room) {
+	if (num_cards > snapshot->num_cards || num_claims > snapshot->num_claims) {
 		gpusched_unlock();
 		return false;
 	}
-	for (u32 i = 0; i < snapshot->num_claims; i++) {
+	for (u32 i = 0; i < num_cards; i++) {
+		gs_describe_card(gs_card_from(core, next_id), &snapshot->cards[i], now);
+		next_id = snapshot->cards[i].id + 1ULL;
+	}
+	for (u32 i = 0; i < num_claims; i++) {
 		claim = gs_claim_next(core, claim);
 		gpusched_describe(claim, &snapshot->claims[i], now);
 	}
-	snapshot->num_cards = 0;
-	for (card = gs_card_from(core, 0); card && snapshot->num_cards < args->num_cards;
-	     card = gs_card_from(core, card->entry.id + 1ULL))
-		gs_describe_card(card, &snapshot->cards[snapshot->num_cards++], now);
+	snapshot->num_cards = num_cards;
+	snapshot->num_claims = num_claims;
 	args->num_cards = gs_count(core->present);
 	args->num_claims = core->num_claims;
 	args->now_ns = now;
@@ -76,29 +92,24 @@ static bool copy_array(u64 address, u32 their_size, const void *ours, size_t our
 int gpusched_do_status(struct call *call)
 {
 	struct gpusched_status_args *args = call->args;
-	struct snapshot *snapshot = NULL;
+	struct snapshot snapshot = {};
 	bool copied;
-	u32 room;
 
 	if (args->flags ||
-	    !is_valid_array(args->num_cards, args->card_size, sizeof(snapshot->cards[0])) ||
-	    !is_valid_array(args->num_claims, args->claim_size, sizeof(snapshot->claims[0])))
+	    !is_valid_array(args->num_cards, args->card_size, sizeof(*snapshot.cards)) ||
+	    !is_valid_array(args->num_claims, args->claim_size, sizeof(*snapshot.claims)))
 		return -EINVAL;
 	do {
-		kvfree(snapshot);
-		room = READ_ONCE(gpusched_core.num_claims);
-		room = min(args->num_claims, room + room / 4 + SPARE_CLAIMS);
-		snapshot = kvmalloc(struct_size(snapshot, claims, room),
-				    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-		if (!snapshot)
+		kvfree(snapshot.cards);
+		if (!allocate(&snapshot, args))
 			return -ENOMEM;
-	} while (!fill(snapshot, room, args));
+	} while (!fill(&snapshot, args));
 
-	copied = copy_array(args->cards, args->card_size, snapshot->cards,
-			    sizeof(snapshot->cards[0]), snapshot->num_cards) &&
-		 copy_array(args->claims, args->claim_size, snapshot->claims,
-			    sizeof(snapshot->claims[0]), snapshot->num_claims);
-	kvfree(snapshot);
+	copied = copy_array(args->cards, args->card_size, snapshot.cards, sizeof(*snapshot.cards),
+			    snapshot.num_cards) &&
+		 copy_array(args->claims, args->claim_size, snapshot.claims,
+			    sizeof(*snapshot.claims), snapshot.num_claims);
+	kvfree(snapshot.cards);
 	return copied ? gpusched_reply(call, 0) : -EFAULT;
 }
 

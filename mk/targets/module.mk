@@ -52,3 +52,10 @@ check-debug-kernel:
 run-debug-guest: $(call guest_modules,debug) $(filter-out %:broker,$(DEBUG_SUITE)) $(BUILD)/bin/gpuschedd
 	BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' GUEST_SECONDS=3600 \
 		selftests/qemu/suite debug $(DEBUG_SUITE)
+
+.PHONY: bench-module
+
+# Under emulation only the ratios mean anything, and those only roughly.
+bench-module: $(BUILD)/modules/6.12/gpusched.ko $(addprefix $(BUILD)/bin/,bench-claims gpuschedctl gpuschedd)
+	BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' selftests/qemu/boot -k 6.12 -m sh -c \
+		'ulimit -n 50000 && $$BUILD/bin/gpuschedctl scan --virtual-gpus 1 && $$BUILD/bin/bench-claims'

@@ -8,7 +8,10 @@ ARBITER_WITH_CARDS(ending, 1)
 
 static void report_signal(int number)
 {
-	tell(parent, -number);
+	int64_t value = -number;
+
+	if (write(parent.line, &value, sizeof(value)) < 0)
+		_exit(1);
 }
 
 /* The signal is held back until the id has been told. */
