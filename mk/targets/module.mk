@@ -56,6 +56,8 @@ run-debug-guest: $(call guest_modules,debug) $(filter-out %:broker,$(DEBUG_SUITE
 .PHONY: bench-module
 
 # Under emulation only the ratios mean anything, and those only roughly.
-bench-module: $(BUILD)/modules/6.12/gpusched.ko $(addprefix $(BUILD)/bin/,bench-claims gpuschedctl gpuschedd)
-	BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' selftests/qemu/boot -k 6.12 -m sh -c \
-		'ulimit -n 50000 && $$BUILD/bin/gpuschedctl scan --virtual-gpus 1 && $$BUILD/bin/bench-claims'
+bench-module: $(BUILD)/modules/6.12/gpusched.ko \
+		$(addprefix $(BUILD)/bin/,bench-claims gpuschedctl gpuschedd)
+	@BUILD='$(abspath $(BUILD))' CACHE='$(CACHE)' selftests/qemu/boot -k 6.12 -m sh -ec \
+		'ulimit -n 50000; $$BUILD/bin/gpuschedctl scan --virtual-gpus 1 >/dev/null; \
+		$$BUILD/bin/bench-claims --module-in-guest'

@@ -23,6 +23,7 @@ void check(int result, const char *what);
 pid_t fork_helper(void);
 void end_helper(pid_t pid);
 void use_card(uint32_t id);
+uint32_t card_in_use(void);
 struct gpusched_claim *claim_card(uint32_t flags, bool wait);
 int lock_baseline_file(void);
 void ignore_event(struct gs_core *core, const struct gs_event *event);

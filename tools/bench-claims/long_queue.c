@@ -66,7 +66,7 @@ static double time_grants_in_core(size_t waiting)
 	return percentile(samples, CORE_SAMPLES, 0.5);
 }
 
-/* This changes the policy, so it is only for a broker of the benchmark's own. */
+/* This changes the policy, so it is only for a broker of the benchmark's own, or a guest. */
 void bench_long_queue(const struct setting *setting)
 {
 	struct gpusched_policy_args policy = { .size = sizeof(policy),

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include "bench.h"
 #include "lib/broker.h"
@@ -39,7 +40,8 @@ static void bench_latency(const struct setting *setting)
 	bench_handover(setting);
 }
 
-static void bench_module(void)
+/* A long queue needs a change of policy, which a host in service must not get. */
+static void bench_module(bool with_long_queue)
 {
 	struct setting setting = { "module", true, 0, 1 };
 	struct gpusched_claim_options options = { .size = sizeof(options) };
@@ -54,6 +56,8 @@ static void bench_module(void)
 		use_card(gpusched_claim_card(claim, 0)->id);
 		gpusched_claim_release(claim);
 		bench_latency(&setting);
+		if (with_long_queue)
+			bench_long_queue(&setting);
 	}
 }
 
@@ -61,9 +65,11 @@ int main(int argc, char **argv)
 {
 	struct setting together = { "broker, one CPU", false, 0, 0 };
 	struct setting apart = { "broker, own CPU", false, 0, 1 };
+	bool in_guest =
+		argc == 2 && !strcmp(argv[1], "--module-in-guest") && getenv("GUEST_KERNEL");
 
-	if (argc > 1)
-		errx(2, "usage: %s", argv[0]);
+	if (argc > 1 && !in_guest)
+		errx(2, "usage: %s; make bench-module runs it in a guest", argv[0]);
 	start_broker();
 	together.broker = broker.pid;
 	apart.broker = broker.pid;
@@ -72,11 +78,15 @@ int main(int argc, char **argv)
 	puts("| Work | Arbiter | Ours, us | Beside | us | Ratio | Target |");
 	puts("|---|---|---|---|---|---|---|");
 	pin(0, 0);
+	if (in_guest) {
+		bench_module(true);
+		return 0;
+	}
 	bench_latency(&together);
 	if (cpu_count() > 1)
 		bench_latency(&apart);
 	bench_long_queue(cpu_count() > 1 ? &apart : &together);
-	bench_module();
+	bench_module(false);
 	bench_job_mix();
 	return 0;
 }

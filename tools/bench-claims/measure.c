@@ -81,6 +81,11 @@ void end_helper(pid_t pid)
 /* Always the same one, so that claims contend however many the arbiter has. */
 static uint32_t card;
 
+uint32_t card_in_use(void)
+{
+	return card;
+}
+
 void use_card(uint32_t id)
 {
 	card = id;
