@@ -29,9 +29,10 @@ void gpusched_describe(struct gs_claim *claim, struct gpusched_claim_entry *entr
 static bool allocate(struct snapshot *snapshot, const struct gpusched_status_args *args)
 {
 	u32 claims = READ_ONCE(gpusched_core.num_claims);
+	u64 present = READ_ONCE(gpusched_core.present);
 	size_t card_bytes, claim_bytes;
 
-	snapshot->num_cards = min(args->num_cards, gs_count(READ_ONCE(gpusched_core.present)));
+	snapshot->num_cards = min(args->num_cards, gs_count(present));
 	snapshot->num_claims = min(args->num_claims, claims + claims / 4 + 2);
 	card_bytes = snapshot->num_cards * sizeof(*snapshot->cards);
 	claim_bytes = array_size(snapshot->num_claims, sizeof(*snapshot->claims));
