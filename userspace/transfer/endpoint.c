@@ -64,6 +64,11 @@ int endpoint_open(struct fabric *fabric, struct endpoint **endpoint, struct endp
 
 void endpoint_stop(struct endpoint *endpoint)
 {
+	/* Nothing moves without a call for progress, so leaking it stops it just as well. */
+	if (endpoint->pieces_expected && endpoint->fabric->crashes_on_cancel) {
+		endpoint->fabric->has_abandoned_endpoint = true;
+		*endpoint = (struct endpoint){ .fabric = endpoint->fabric, .descriptor = -1 };
+	}
 	close_fid(endpoint->ep);
 }
 

@@ -16,6 +16,8 @@ struct fabric {
 	struct fid_fabric *fabric;
 	struct fid_domain *domain;
 	uint64_t next_key;
+	bool crashes_on_cancel;
+	bool has_abandoned_endpoint;
 };
 
 struct endpoint {
@@ -25,6 +27,7 @@ struct endpoint {
 	struct fid_av *addresses;
 	int descriptor;
 	uint64_t tag;
+	unsigned int pieces_expected;
 };
 
 struct operation {

@@ -69,6 +69,7 @@ static struct fi_info *make_hints(const char *provider)
 	hints->tx_attr->msg_order = FI_ORDER_SAS;
 	hints->rx_attr->msg_order = FI_ORDER_SAS;
 	hints->domain_attr->threading = FI_THREAD_DOMAIN;
+	hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
 	hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
 	hints->domain_attr->mr_mode =
 		FI_MR_LOCAL | FI_MR_ALLOCATED | FI_MR_VIRT_ADDR | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
@@ -143,6 +144,17 @@ static int choose_provider(struct fabric *fabric, const char *host, const char *
 	return fail(ENODEV, "libfabric has no provider that can serve %s", host);
 }
 
+/*
+ * Before 1.18, closing a tcp endpoint that has received part of a large message
+ * dereferences NULL in rxm's handler of cancelled transfers.
+ */
+static bool crashes_on_cancel(const struct fi_info *info)
+{
+	return api.fi_version() < FI_VERSION(1, 18) &&
+	       !strcmp(info->fabric_attr->prov_name, "tcp;ofi_rxm") &&
+	       info->domain_attr->data_progress == FI_PROGRESS_MANUAL;
+}
+
 static int open_domain(struct fabric *fabric)
 {
 	int status = api.fi_fabric(fabric->info->fabric_attr, &fabric->fabric, NULL);
@@ -151,6 +163,7 @@ static int open_domain(struct fabric *fabric)
 		status = fi_domain(fabric->fabric, fabric->info, &fabric->domain, NULL);
 	if (status)
 		return fabric_failure(ENODEV, "open its provider", status);
+	fabric->crashes_on_cancel = crashes_on_cancel(fabric->info);
 	return fill_random(&fabric->next_key, sizeof(fabric->next_key));
 }
 
@@ -179,8 +192,10 @@ void fabric_close(struct fabric *fabric)
 {
 	if (!fabric)
 		return;
-	close_fid(fabric->domain);
-	close_fid(fabric->fabric);
+	if (!fabric->has_abandoned_endpoint) {
+		close_fid(fabric->domain);
+		close_fid(fabric->fabric);
+	}
 	api.fi_freeinfo(fabric->info);
 	free(fabric);
 }

@@ -135,6 +135,7 @@ static int move_piece(struct fabric_link *link, enum direction direction, unsign
 	if (!piece->size || mine->operation.state == POSTED)
 		return false;
 	if (mine->operation.state == DONE) {
+		link->endpoint->pieces_expected -= direction == INWARD;
 		close_fid(mine->region);
 		error = collect(&mine->operation);
 		if (!error && direction == INWARD && mine->operation.length != piece->size)
@@ -153,6 +154,7 @@ static int move_piece(struct fabric_link *link, enum direction direction, unsign
 					       mine->region });
 	if (error)
 		return error == -EAGAIN ? false : error;
+	link->endpoint->pieces_expected += direction == INWARD;
 	return true;
 }
 
