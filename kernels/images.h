@@ -5,6 +5,7 @@
 
 extern const char image_msm_digits[];
 extern const char image_msm_sort[];
+extern const char image_msm_schedule[];
 extern const char image_msm_bls12_381_g1[];
 extern const char image_msm_bls12_381_g2[];
 extern const char image_msm_bn254_g1[];

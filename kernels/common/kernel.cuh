@@ -37,15 +37,13 @@ DEVICE bool any_in_warp(bool condition)
 	return __any_sync(WHOLE_WARP, condition);
 }
 
+// The same, with what it guards moved out of the way of the instruction prefetcher.
+DEVICE bool rare_in_warp(bool condition)
+{
+	return __builtin_expect(any_in_warp(condition), 0);
+}
+
 DEVICE uint32_t low_bits(uint32_t value, uint32_t bits)
 {
 	return value & ((1u << bits) - 1);
-}
-
-// Starts to bring the 32 bytes around an address into L1, at no cost in registers.
-DEVICE void prefetch([[maybe_unused]] const void *address)
-{
-#ifndef GPUSCHED_CUDASIM
-	asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
-#endif
 }

@@ -20,15 +20,6 @@ struct Affine {
 		return { F::load(array, 2 * index), F::load(array, 2 * index + 1) };
 	}
 
-	static DEVICE void prefetch(const void *array, size_t index)
-	{
-		const char *point = static_cast<const char *>(array) + index * 2 * F::bytes;
-
-		UNROLL
-		for (int offset = 0; offset < 2 * F::bytes; offset += 32 * F::lanes)
-			::prefetch(point + offset + threadIdx.x % F::lanes * 32);
-	}
-
 	// The curves' orders are odd, so no other point has y = 0.
 	DEVICE bool is_infinity() const
 	{
@@ -139,7 +130,7 @@ private:
 	// Adds the point (x + dx, y + dy, zz, zzz).
 	DEVICE void add_difference(bool wanted, const F &dx, const F &dy, bool affine)
 	{
-		if (__builtin_expect(any_in_warp(wanted & dx.may_be_zero()), 0)) {
+		if (rare_in_warp(wanted & dx.may_be_zero())) {
 			bool same_x = wanted & dx.canonical().is_zero();
 			bool same_y = dy.canonical().is_zero();
 

@@ -143,21 +143,23 @@ DEVICE void shift_right(Integer<N> &a, uint32_t bits)
 
 // sums += factor * (a[first], a[first + 2], ...) + the carry flag, with a[j]'s product at row + j.
 template <int M, int N>
-DEVICE void continue_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+DEVICE void continue_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first,
+			 int end = N)
 {
 	UNROLL
 	for (int j = 0; j < N; j += 2)
-		if (first + j < N)
+		if (first + j < end)
 			madc_wide_cc(sums[row + first + j], sums[row + first + j + 1], a[first + j],
 				     factor);
 }
 
 // The same with no carry in.
 template <int M, int N>
-DEVICE void start_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+DEVICE void start_row(Integer<M> &sums, int row, uint32_t factor, const Integer<N> &a, int first,
+		      int end = N)
 {
 	mad_wide_cc(sums[row + first], sums[row + first + 1], a[first], factor);
-	continue_row(sums, row, factor, a, first + 2);
+	continue_row(sums, row, factor, a, first + 2, end);
 }
 
 // A row of a product, whose rows come in order.

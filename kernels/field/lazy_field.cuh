@@ -6,7 +6,15 @@
  */
 #pragma once
 
+#include "field/inverse.cuh"
 #include "field/residue.cuh"
+
+// Out of line, for code that is too rarely run to be worth its size and time to compile.
+template <typename F>
+__device__ __noinline__ F compact_product(F a, F b)
+{
+	return a * b;
+}
 
 template <typename Prime, typename Reduction>
 struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
@@ -18,6 +26,12 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 
 	static constexpr int lanes = 1; // threads that hold one element
 	static constexpr int bytes = 4 * N;
+
+	// A block calls this before it multiplies.
+	static DEVICE void prepare()
+	{
+		Reduction::template prepare<Prime>();
+	}
 
 	// Under p.
 	DEVICE LazyField canonical() const
@@ -104,19 +118,16 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 		return reduce<2>(sum);
 	}
 
-	// To the power p - 2. It is slow, so share one among many values.
+	// It is slow, so share one among many values.
 	DEVICE LazyField inverse() const
 	{
-		Integer<N> exponent = difference(modulus(), Integer<N>{ 2 });
-		LazyField result = Base::one(), power = *this;
+		return { montgomery_inverse<Prime>(value) };
+	}
 
-		NO_UNROLL
-		for (; !::is_zero(exponent); shift_right(exponent, 1)) {
-			if (exponent[0] & 1)
-				result = compact_product(result, power);
-			power = compact_product(power, power);
-		}
-		return result;
+	// This thread's share.
+	DEVICE const Integer<N> &limbs() const
+	{
+		return value;
 	}
 
 private:

@@ -25,6 +25,11 @@ DEVICE void cancel_limb(Integer<M> &aligned, Integer<M> &offset, int i)
 }
 
 struct LimbReduction {
+	template <typename Prime>
+	static DEVICE void prepare()
+	{
+	}
+
 	// wide / R modulo p, and at most wide / R + p.
 	template <typename Prime, int N = Prime::limbs>
 	static DEVICE Integer<N> reduce(const Integer<2 * N> &wide)

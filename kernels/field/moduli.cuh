@@ -72,28 +72,6 @@ CONSTANT_FUNCTION uint32_t montgomery_factor(uint32_t lowest_limb)
 	return 0 - inverse;
 }
 
-// R modulo p, by subtracting p from R until that would borrow.
-template <int N>
-CONSTANT_FUNCTION Integer<N> montgomery_one(const Integer<N> &p)
-{
-	Integer<N> rest = {};
-
-	for (bool first = true;; first = false) {
-		Integer<N> less = {};
-		uint64_t borrow = 0;
-
-		for (int i = 0; i < N; i++) {
-			uint64_t difference = uint64_t(rest[i]) - p[i] - borrow;
-
-			less[i] = uint32_t(difference);
-			borrow = difference >> 63;
-		}
-		if (borrow && !first)
-			return rest;
-		rest = less;
-	}
-}
-
 // factor * a modulo R
 template <int N>
 CONSTANT_FUNCTION Integer<N> multiple(const Integer<N> &a, int64_t factor)
@@ -106,4 +84,23 @@ CONSTANT_FUNCTION Integer<N> multiple(const Integer<N> &a, int64_t factor)
 		result[i] = uint32_t(column);
 	}
 	return result;
+}
+
+// 2^exponent modulo p, for p < R / 2.
+template <int N>
+CONSTANT_FUNCTION Integer<N> power_of_two(int exponent, const Integer<N> &p)
+{
+	Integer<N> power = { 1 };
+
+	for (; exponent > 0; exponent--) {
+		Integer<N> twice = multiple(power, 2), less = {};
+		int64_t column = 0;
+
+		for (int i = 0; i < N; i++) {
+			column = (column >> 32) + twice[i] - p[i];
+			less[i] = uint32_t(column);
+		}
+		power = column < 0 ? twice : less;
+	}
+	return power;
 }

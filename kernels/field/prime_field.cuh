@@ -15,6 +15,13 @@ struct PrimeField : Residue<Prime, PrimeField<Prime>> {
 	using Base::N;
 	using Base::value;
 
+	/*
+	 * BLS12-381's r ends in the limbs 0xffffffff, 1. Subtracting t r, as t (R - r)
+	 * now and t R at the end, then needs no multiplier for those two, or for t.
+	 */
+	static constexpr bool ends_cheaply =
+		Prime::modulus()[0] == 1 && Prime::modulus()[1] == 0xffffffff;
+
 	DEVICE PrimeField operator+(const PrimeField &b) const
 	{
 		return { add_modulo(value, b.value, modulus()) };
@@ -46,13 +53,6 @@ struct PrimeField : Residue<Prime, PrimeField<Prime>> {
 	}
 
 private:
-	/*
-	 * BLS12-381's r ends in the limbs 0xffffffff, 1. Subtracting t r, as t (R - r)
-	 * now and t R at the end, then needs no multiplier for those two, or for t.
-	 */
-	static constexpr bool ends_cheaply =
-		Prime::modulus()[0] == 1 && Prime::modulus()[1] == 0xffffffff;
-
 	// A pair of @aligned starts at limb i, and a pair of @offset ends there.
 	DEVICE void add_product_row(Integer<2 * N> &aligned, Integer<2 * N> &offset, int i,
 				    uint32_t factor) const

@@ -16,6 +16,11 @@ struct QuadraticField {
 
 	Base half;
 
+	static DEVICE void prepare()
+	{
+		Base::prepare();
+	}
+
 	static DEVICE QuadraticField one()
 	{
 		return { by_lane(Base::one(), Base{}) };
@@ -29,6 +34,11 @@ struct QuadraticField {
 	DEVICE void store(void *array, size_t index) const
 	{
 		half.store(array, 2 * index + is_odd());
+	}
+
+	DEVICE const Integer<Base::N> &limbs() const
+	{
+		return half.value;
 	}
 
 	DEVICE QuadraticField canonical() const

@@ -20,7 +20,7 @@ struct Residue {
 
 	static DEVICE Field one()
 	{
-		constexpr Integer<N> r = montgomery_one(Prime::modulus());
+		constexpr Integer<N> r = power_of_two(32 * N, Prime::modulus());
 
 		return { r };
 	}
@@ -35,10 +35,3 @@ struct Residue {
 		store_integer(static_cast<Integer<N> *>(array) + index, value);
 	}
 };
-
-// Out of line, for code that is too rarely run to be worth its size and time to compile.
-template <typename F>
-__device__ __noinline__ F compact_product(F a, F b)
-{
-	return a * b;
-}

@@ -119,10 +119,9 @@ DEVICE ColumnSums<N> multiply_rows(const ReductionRoom<N> &room, const Reduction
 	ColumnSums<N> columns;
 	uint4 head[2] = { load_fragments(&room.rows[lane / 16][lane % 16]),
 			  load_fragments(&room.rows[lane / 16][16 + lane % 16]) };
-	uint4 tail = {};
+	uint4 tail = load_fragments(&room.rows[2][lane]);
 
-	if constexpr (N == 12)
-		tail = load_fragments(&room.rows[2][lane]);
+	static_assert(N == 12, "a row is 32 bytes and 16 more");
 	UNROLL
 	for (int tile = 0; tile < N / 2; tile++) {
 		uint4 b = *reinterpret_cast<const uint4 *>(matrix.fragment[tile][lane]);
@@ -131,9 +130,7 @@ DEVICE ColumnSums<N> multiply_rows(const ReductionRoom<N> &room, const Reduction
 		for (int half = 0; half < 2; half++) {
 			uint4 sums = multiply_32_bytes(head[half], b.x, b.y);
 
-			if constexpr (N == 12)
-				add_16_bytes(sums, half ? tail.z : tail.x, half ? tail.w : tail.y,
-					     b.z);
+			add_16_bytes(sums, half ? tail.z : tail.x, half ? tail.w : tail.y, b.z);
 			columns.row[2 * half][2 * tile] = sums.x;
 			columns.row[2 * half][2 * tile + 1] = sums.y;
 			columns.row[2 * half + 1][2 * tile] = sums.z;
@@ -170,6 +167,18 @@ DEVICE Integer<4> carry_columns(const uint32_t (&column)[N])
 
 template <int THREADS>
 struct TensorReduction {
+	// Each block calls this first. In L1, scattered points would push the matrix out.
+	template <typename Prime, int N = Prime::limbs>
+	static DEVICE void prepare()
+	{
+		auto source = reinterpret_cast<const uint4 *>(&reduction_matrix<Prime>);
+
+		for (uint32_t i = threadIdx.x; i < sizeof(ReductionMatrix<N>) / sizeof(uint4);
+		     i += THREADS)
+			reinterpret_cast<uint4 *>(&shared_matrix<N>())[i] = source[i];
+		__syncthreads();
+	}
+
 	// wide / R modulo p, and at most wide / R + 1.01 p.
 	template <typename Prime, int N = Prime::limbs>
 	static DEVICE Integer<N> reduce(const Integer<2 * N> &wide)
@@ -181,7 +190,7 @@ struct TensorReduction {
 		store_integer(&room.rows[0][lane], slice<0, N>(wide), WARP_SIZE);
 		__syncwarp();
 
-		ColumnSums<N> columns = multiply_rows(room, reduction_matrix<Prime>);
+		ColumnSums<N> columns = multiply_rows(room, shared_matrix<N>());
 
 		UNROLL
 		for (int i = 0; i < 4; i++)
@@ -200,6 +209,14 @@ struct TensorReduction {
 	}
 
 private:
+	template <int N>
+	static DEVICE ReductionMatrix<N> &shared_matrix()
+	{
+		__shared__ ReductionMatrix<N> matrix;
+
+		return matrix;
+	}
+
 	template <int N>
 	static DEVICE Integer<N + 1> join_quarters(const ReductionRoom<N> &room)
 	{
@@ -220,12 +237,3 @@ private:
 		return sum;
 	}
 };
-
-// The quickest reduction for kernels whose warps stay together. Turing lacks these mma shapes.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800 || defined(NO_TENSOR)
-template <int THREADS>
-using WarpReduction = LimbReduction;
-#else
-template <int THREADS>
-using WarpReduction = TensorReduction<THREADS>;
-#endif

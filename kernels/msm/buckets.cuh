@@ -1,101 +1,64 @@
 // SPDX-License-Identifier: MIT
 /*
- * The MSM's point arithmetic, for one group.
+ * The MSM's buckets, in XYZZ coordinates.
  *
  * Accumulating gives each thread a task: a whole bucket, or one part of a long
- * one. Merging sums the parts by a tree. Folding then halves each set of
- * buckets again and again, in place. The upper half that a step leaves behind is
- * the buckets whose number has that bit, and later steps halve it too. So with
- * two additions for each bucket and one step for each bit, bucket 0 ends up as
- * the sum of all, and bucket 2^k as the sum of those with bit k.
+ * one, less what affine.cuh has summed. Merging sums the parts by a tree. Folding then halves each
+ * set of buckets again and again, in place. The upper half that a step leaves behind is the buckets
+ * whose number has that bit, and later steps halve it too. So with two additions for each bucket
+ * and one step for each bit, bucket 0 ends up as the sum of all, and bucket 2^k as the sum of those
+ * with bit k.
  */
 #pragma once
 
 #include "curve/point.cuh"
-#include "msm/params.h"
-
-template <typename F>
-DEVICE uint32_t task_index()
-{
-	return thread_index() / F::lanes;
-}
-
-struct Part {
-	uint32_t key;
-	uint32_t index; // among its bucket's parts
-	uint32_t count; // of those
-};
-
-DEVICE uint32_t total_parts(const msm_params &params)
-{
-	return (uint32_t)params.totals->splits_and_parts;
-}
-
-DEVICE Part find_part(const msm_params &params, uint32_t part)
-{
-	uint32_t low = 0, high = params.totals->splits_and_parts >> 32;
-
-	while (high - low > 1) {
-		uint32_t middle = (low + high) / 2;
-
-		if (params.splits[middle].first_part <= part)
-			low = middle;
-		else
-			high = middle;
-	}
-
-	msm_split_bucket split = params.splits[low];
-
-	return { split.key, part - split.first_part,
-		 (params.lengths[split.key] + params.part_length - 1) / params.part_length };
-}
-
-// A thread without a task gets a part of no bucket.
-DEVICE Part find_task(const msm_params &params, uint32_t task)
-{
-	uint32_t parts = total_parts(params);
-
-	if (task < parts)
-		return find_part(params, task);
-	if (task - parts < params.totals->whole_buckets)
-		return { params.order[task - parts], 0, 1 };
-	return {};
-}
+#include "msm/tasks.cuh"
 
 template <typename F>
 DEVICE void accumulate(const msm_params &params)
 {
 	uint32_t task = task_index<F>();
 	Part part = find_task(params, task);
-	uint32_t start = part.count ? params.starts[part.key] : 0;
-	uint32_t end = part.count ? start + params.lengths[part.key] : 0;
-	uint32_t next = start + part.index;
+	EntryList list(params, part);
+	// What affine additions have summed stands in for the last entry that they took.
+	bool has_head = task < params.totals->column_length[0];
 	Xyzz<F> sum = {};
 
+	if (has_head)
+		list.next += (params.head_lengths[task] - 1) * list.step;
 	if (part.count && part.index == 0 && !params.first_piece)
 		sum = Xyzz<F>::load(params.buckets, part.key);
 
-	// Entries are read two steps ahead, so that points can be fetched one ahead.
-	auto entry_at = [&](uint32_t place) { return place < end ? params.entries[place] : 0; };
-	uint32_t entry = entry_at(next), following = entry_at(next + part.count);
+	// Entries are read two steps ahead, so that points can be ordered one ahead.
+	uint32_t entry = list.take(params), following = list.take(params);
+	TaskInbox<F> inbox;
+	auto order_point = [&] {
+		inbox.order(0, params.points, 2 * (size_t)point_of(entry));
+		inbox.order(1, params.points, 2 * (size_t)point_of(entry) + 1);
+	};
+
+	if (has_head) {
+		entry &= ~MSM_NEGATE;
+		inbox.order_striped(0, params.head_x, task);
+		inbox.order_striped(1, params.head_y, task);
+	} else {
+		order_point();
+	}
 
 	NO_UNROLL
-	for (uint32_t step = 0; any_in_warp(next < end); step++, next += part.count) {
-		Affine<F> point = Affine<F>::load(params.points, entry & ~MSM_NEGATE);
-		bool wanted = (next < end) & !point.is_infinity();
+	for (uint32_t step = 0; any_in_warp(entry != MSM_NO_ENTRY); step++) {
+		inbox.wait();
+
+		Affine<F> point = { inbox.take(0), inbox.take(1) };
+		bool wanted = (entry != MSM_NO_ENTRY) & !point.is_infinity();
 
 		point.y = point.y.negated_if(entry & MSM_NEGATE);
 		entry = following;
-		following = entry_at(next + 2 * part.count);
-#ifndef NO_PREFETCH
-		Affine<F>::prefetch(params.points, entry & ~MSM_NEGATE);
-#endif
-#ifdef NO_AFFINE
-		sum.add_if(wanted, point, false);
-#else
+		following = list.take(params);
+		order_point();
 		sum.add_if(wanted, point, params.first_piece && step < 2);
-#endif
 	}
+	inbox.wait();
 	if (part.count > 1)
 		sum.store(params.parts, task);
 	else if (part.count)

@@ -45,7 +45,7 @@ DEVICE uint32_t next_digit(SignedScalar &scalar, uint32_t width)
 	if (scalar.carry)
 		digit = radix - digit;
 	if (!digit)
-		return MSM_NO_DIGIT;
+		return MSM_NO_ENTRY;
 	return (digit - 1) | (scalar.carry != scalar.negative ? MSM_NEGATE : 0);
 }
 

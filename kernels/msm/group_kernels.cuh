@@ -3,33 +3,30 @@
 #pragma once
 
 #include "field/tensor_reduction.cuh"
+#include "msm/affine.cuh"
 #include "msm/buckets.cuh"
 #include "msm/multiples.cuh"
 
-template <typename Prime>
-using G1Field = LazyField<Prime, WarpReduction<MSM_CURVE_THREADS>>;
-template <typename Prime>
-using G2Field = QuadraticField<G1Field<Prime>>;
+// Turing lacks the shapes of mma that we use. For 8 limbs, the tensor cores gain nothing.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+using Bls12381Fp = LazyField<Bls12381Base, LimbReduction>;
+#else
+using Bls12381Fp = LazyField<Bls12381Base, TensorReduction<MSM_CURVE_THREADS>>;
+#endif
+using Bn254Fp = LazyField<Bn254Base, LimbReduction>;
 
-// @blocks is how many the accumulation keeps on a multiprocessor, which caps its registers.
-#define MSM_KERNELS(group, Field, blocks)                                                          \
-	KERNEL(msm_accumulate_##group, msm_params, MSM_CURVE_THREADS, blocks)                      \
+#define GROUP_KERNEL(step, group, Field, params_type)                                              \
+	KERNEL(msm_##step##_##group, params_type, MSM_CURVE_THREADS,                               \
+	       MSM_CURVE_BLOCKS(Field::bytes / Field::lanes))                                      \
 	{                                                                                          \
-		accumulate<Field>(params);                                                         \
-	}                                                                                          \
-	KERNEL(msm_merge_##group, msm_params, MSM_CURVE_THREADS, 2)                                \
-	{                                                                                          \
-		merge<Field>(params);                                                              \
-	}                                                                                          \
-	KERNEL(msm_fold_##group, msm_params, MSM_CURVE_THREADS, blocks)                            \
-	{                                                                                          \
-		fold<Field>(params);                                                               \
-	}                                                                                          \
-	KERNEL(msm_gather_##group, msm_params, MSM_CURVE_THREADS, 2)                               \
-	{                                                                                          \
-		gather<Field>(params);                                                             \
-	}                                                                                          \
-	KERNEL(msm_multiply_##group, msm_multiply_params, MSM_CURVE_THREADS, 2)                    \
-	{                                                                                          \
-		multiply_points<Field>(params);                                                    \
+		Field::prepare();                                                                  \
+		step<Field>(params);                                                               \
 	}
+
+#define MSM_KERNELS(group, Field)                                                                  \
+	GROUP_KERNEL(sum_heads, group, Field, msm_params)                                          \
+	GROUP_KERNEL(accumulate, group, Field, msm_params)                                         \
+	GROUP_KERNEL(merge, group, Field, msm_params)                                              \
+	GROUP_KERNEL(fold, group, Field, msm_params)                                               \
+	GROUP_KERNEL(gather, group, Field, msm_params)                                             \
+	GROUP_KERNEL(multiply, group, Field, msm_multiply_params)

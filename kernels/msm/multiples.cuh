@@ -32,7 +32,7 @@ DEVICE Xyzz<F> shifted_point(const msm_multiply_params &params, uint32_t index)
 }
 
 template <typename F>
-DEVICE void multiply_points(const msm_multiply_params &params)
+DEVICE void multiply(const msm_multiply_params &params)
 {
 	uint32_t tasks = gridDim.x * blockDim.x / F::lanes;
 	uint32_t index = thread_index() / F::lanes;

@@ -8,9 +8,11 @@
  * and run 0 needs no multiplication. The output is bit-reversed. From reversed
  * input, the transposed network runs backwards over the same twiddles.
  *
- * A tile lies in shared memory as two planes of 16-byte words.
+ * A tile lies in shared memory as two planes of 16-byte words. A thread runs two
+ * stages at a time, on four values in registers.
  */
-#include "field/prime_field.cuh"
+#include "common/async_copy.cuh"
+#include "field/fixed_factor.cuh"
 #include "ntt/params.h"
 
 namespace
@@ -27,16 +29,24 @@ DEVICE uint32_t reverse_index(uint32_t index, uint32_t log_size)
 	return (index >> log_size << log_size) | __brev(index) >> (32 - log_size);
 }
 
-template <typename F>
-DEVICE F look_up(const ntt_table &table, uint32_t index)
+// A loop, so that a table's two levels share one copy of the code.
+template <typename Prime>
+DEVICE void multiply_by_entry(PrimeField<Prime> *values, int count, const ntt_table &table,
+			      uint32_t index)
 {
-	F entry = F::load(table.low, low_bits(index, table.low_bits));
+	uint32_t high = table.high ? index >> table.low_bits : 0;
 
-#ifndef NO_HIGH
-	if (table.high && index >> table.low_bits)
-		entry = compact_product(entry, F::load(table.high, index >> table.low_bits));
-#endif
-	return entry;
+	index = low_bits(index, table.low_bits);
+	NO_UNROLL
+	for (const void *level = table.low;; level = table.high, index = high, high = 0) {
+		auto factor = FixedFactor<Prime>::load(level, index);
+
+		UNROLL
+		for (int i = 0; i < count; i++)
+			values[i] = factor.times(values[i]);
+		if (!high)
+			return;
+	}
 }
 
 template <typename F>
@@ -65,17 +75,22 @@ public:
 
 	DEVICE void read() const
 	{
+		NO_UNROLL
 		for (uint32_t slot = threadIdx.x; slot < size; slot += blockDim.x) {
 			uint32_t index = index_of(slot);
-			F value = index < params.count ? F::load(params.source, index) : F{};
 
-#ifndef NO_PREFETCH
-			if (params.row_shift == 0)
-				prefetch_twiddle(index);
-#endif
-			put(swizzle(slot),
-			    scaled(value, params.before, index, params.reversed_input));
+			// Slots past the batch are whole transforms, which are computed and
+			// dropped.
+			const uint4 *source = static_cast<const uint4 *>(params.source) +
+					      2 * (size_t)min(index, params.count - 1);
+
+			copy_to_shared(words + swizzle(slot), source);
+			copy_to_shared(words + size + swizzle(slot), source + 1);
 		}
+		wait_for_copies();
+		if (params.before.low)
+			scale(params.before, params.reversed_input);
+		__syncthreads();
 	}
 
 	// Runs the stages of BITS row bits from @row_bit up, with 2^BITS values in registers.
@@ -108,18 +123,17 @@ public:
 
 	DEVICE void write() const
 	{
+		if (params.after.low)
+			scale(params.after, !params.reversed_input);
 		for (uint32_t slot = threadIdx.x; slot < size; slot += blockDim.x) {
 			uint32_t index = index_of(slot);
 
-			if (index >= params.count)
-				continue;
-
-			F value = scaled(get(swizzle(slot)), params.after, index,
-					 !params.reversed_input);
-
-			if (params.reverse_on_store)
-				index = reverse_index(index, params.log_size);
-			value.store(params.destination, index);
+			if (index < params.count)
+				get(swizzle(slot))
+					.store(params.destination,
+					       params.reverse_on_store
+						       ? reverse_index(index, params.log_size)
+						       : index);
 		}
 	}
 
@@ -165,36 +179,26 @@ private:
 			UNROLL
 			for (int i = 0; TRANSPOSED && i < half; i++)
 				sum_and_difference(low[i], high[i]);
-			if (inner || run) {
-				F twiddle = look_up<F>(params.twiddles, run);
-
-				UNROLL
-				for (int i = 0; i < half; i++)
-					high[i] = high[i] * twiddle;
-			}
+			if (inner || run)
+				multiply_by_entry(high, half, params.twiddles, run);
 			UNROLL
 			for (int i = 0; !TRANSPOSED && i < half; i++)
 				sum_and_difference(low[i], high[i]);
 		}
 	}
 
-	// The last stages' twiddles are as many as the values. Each index asks for a different one.
-	DEVICE void prefetch_twiddle(uint32_t index) const
+	// Each thread takes the slots that it reads and writes, so no barrier is needed.
+	DEVICE void scale(const ntt_table &factors, bool reversed) const
 	{
-		uint32_t run = low_bits(index, params.log_size) >> __ffs(index);
+		NO_UNROLL
+		for (uint32_t slot = threadIdx.x; slot < size; slot += blockDim.x) {
+			uint32_t index = reversed ? reverse_index(index_of(slot), params.log_size)
+						  : index_of(slot);
+			F value = get(swizzle(slot));
 
-		prefetch(static_cast<const F *>(params.twiddles.low) +
-			 low_bits(run, params.twiddles.low_bits));
-	}
-
-	DEVICE F scaled(const F &value, const ntt_table &factors, uint32_t index,
-			bool reversed) const
-	{
-		if (!factors.low)
-			return value;
-		if (reversed)
-			index = reverse_index(index, params.log_size);
-		return value * look_up<F>(factors, low_bits(index, params.log_size));
+			multiply_by_entry(&value, 1, factors, low_bits(index, params.log_size));
+			put(swizzle(slot), value);
+		}
 	}
 };
 
@@ -203,17 +207,27 @@ DEVICE void run_pass(const ntt_pass_params &params)
 {
 	DYNAMIC_SHARED(uint4, words);
 	Tile<F> tile(params, words);
-	uint32_t pairs = params.row_bits / 2;
+	// Stages go in pairs from the bottom up, unless there are threads to spare.
+	uint32_t paired = 4 * blockDim.x > 1u << (params.row_bits + params.column_bits)
+				  ? 0
+				  : params.row_bits & ~1u;
 
 	tile.read();
-	__syncthreads();
-	if (!TRANSPOSED && params.row_bits % 2)
-		tile.template run_stages<false, 1>(params.row_bits - 1);
-	NO_UNROLL
-	for (uint32_t pair = 0; pair < pairs; pair++)
-		tile.template run_stages<TRANSPOSED, 2>(2 * (TRANSPOSED ? pair : pairs - 1 - pair));
-	if (TRANSPOSED && params.row_bits % 2)
-		tile.template run_stages<true, 1>(params.row_bits - 1);
+	if (TRANSPOSED) {
+		NO_UNROLL
+		for (uint32_t bit = 0; bit < paired; bit += 2)
+			tile.template run_stages<true, 2>(bit);
+		NO_UNROLL
+		for (uint32_t bit = paired; bit < params.row_bits; bit++)
+			tile.template run_stages<true, 1>(bit);
+	} else {
+		NO_UNROLL
+		for (uint32_t bit = params.row_bits; bit > paired; bit--)
+			tile.template run_stages<false, 1>(bit - 1);
+		NO_UNROLL
+		for (uint32_t bit = paired; bit > 0; bit -= 2)
+			tile.template run_stages<false, 2>(bit - 2);
+	}
 	tile.write();
 }
 
@@ -228,9 +242,10 @@ DEVICE F from_words(const uint64_t (&words)[4])
 	return element;
 }
 
-template <typename F>
+template <typename Prime>
 DEVICE void fill_table(const ntt_fill_params &params)
 {
+	using F = PrimeField<Prime>;
 	uint32_t index = thread_index();
 	F entry = from_words<F>(params.first);
 
@@ -240,31 +255,27 @@ DEVICE void fill_table(const ntt_fill_params &params)
 	for (uint32_t bit = 0; index >> bit; bit++)
 		if (index >> bit & 1)
 			entry = entry * from_words<F>(params.factors[bit]);
-	entry.store(params.table, index);
+	FixedFactor<Prime>::of(entry).store(params.table, index);
 }
 
 } // namespace
 
-#ifndef NTT_BLOCKS
-#define NTT_BLOCKS 3
-#endif
-
-#define NTT_KERNELS(curve, Field)                                                                  \
-	KERNEL(ntt_from_natural_##curve, ntt_pass_params, NTT_THREADS, NTT_BLOCKS)                 \
+#define NTT_KERNELS(curve, Prime)                                                                  \
+	KERNEL(ntt_from_natural_##curve, ntt_pass_params, NTT_THREADS, 3)                          \
 	{                                                                                          \
-		run_pass<Field, false>(params);                                                    \
+		run_pass<PrimeField<Prime>, false>(params);                                        \
 	}                                                                                          \
-	KERNEL(ntt_from_reversed_##curve, ntt_pass_params, NTT_THREADS, NTT_BLOCKS)                \
+	KERNEL(ntt_from_reversed_##curve, ntt_pass_params, NTT_THREADS, 3)                         \
 	{                                                                                          \
-		run_pass<Field, true>(params);                                                     \
+		run_pass<PrimeField<Prime>, true>(params);                                         \
 	}                                                                                          \
 	KERNEL(ntt_fill_##curve, ntt_fill_params, NTT_THREADS, 2)                                  \
 	{                                                                                          \
-		fill_table<Field>(params);                                                         \
+		fill_table<Prime>(params);                                                         \
 	}
 
-NTT_KERNELS(bls12_381, PrimeField<Bls12381Scalar>)
-NTT_KERNELS(bn254, PrimeField<Bn254Scalar>)
+NTT_KERNELS(bls12_381, Bls12381Scalar)
+NTT_KERNELS(bn254, Bn254Scalar)
 
 // For when the budget has no room for a pass to reorder into a second array.
 KERNEL(ntt_reverse, ntt_reverse_params, NTT_THREADS, 4)

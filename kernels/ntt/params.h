@@ -41,6 +41,9 @@ struct ntt_pass_params {
 	uint32_t reverse_on_store;
 };
 
+/* An entry is a FixedFactor: two values. */
+#define NTT_ENTRY_SIZE 64
+
 /* Entry i is first times factors[k] for each bit k of i. */
 struct ntt_fill_params {
 	uint64_t first[4];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Tables of the bases' multiples, which let several windows share a set of buckets. */
 #include "common/util.h"
+#include "device/tuning.h"
 #include "msm/cuda_plan.h"
 #include "msm/cuda_steps.h"
 #include "runtime/work.h"
@@ -42,7 +43,7 @@ unsigned int cuda_msm_best_tables(struct gpusched_stream *stream, const struct m
 		best = candidate.tables;
 		best_ns = plan.nanoseconds;
 	}
-	return best;
+	return tuned("GPUSCHED_MSM_TABLES", best);
 }
 
 int cuda_msm_fill_tables(struct gpusched_stream *stream, const struct msm_job *job, size_t *done)

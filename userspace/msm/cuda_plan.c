@@ -27,9 +27,9 @@
 #define YIELDING_PIECE_NS 12e6
 
 /* What one multiprocessor does in a nanosecond. */
-#define PRODUCTS_PER_NS 56.0
+#define PRODUCTS_PER_NS 50.0
 #define BYTES_PER_NS 18.0
-#define SORTED_ENTRIES_PER_NS 0.5
+#define SORTED_ENTRIES_PER_NS 0.6
 #define BUCKET_VISITS_PER_NS 0.1
 /* Threads that keep a multiprocessor's multipliers busy. */
 #define BUSY_THREADS 128
@@ -38,6 +38,11 @@
 #define LAUNCH_NS 3000.0
 /* A full addition over a mixed one. */
 #define FULL_ADDITION 1.45
+/* Likewise an affine one, with its traffic, and an inversion. */
+#define AFFINE_ADDITION 0.7
+#define INVERSION 4.0
+/* What the host does for each bit of the span. */
+#define HOST_BIT 20.0
 /* A bucket's first entry costs nothing, and its second is cheaper. */
 #define FREE_ENTRIES 1.4
 
@@ -56,7 +61,7 @@ static double addition_ns(const struct group *group)
 {
 	double limbs = 2.0 * group->base_field->limbs;
 
-	return (group->degree == 1 ? 16 : 45) * limbs * limbs / PRODUCTS_PER_NS;
+	return (group->degree == 1 ? 16 : 52) * limbs * limbs / PRODUCTS_PER_NS;
 }
 
 static size_t uploaded_bytes_per_term(const struct msm_conditions *conditions)
@@ -77,6 +82,13 @@ size_t msm_most_parts(const struct msm_params *shape, size_t count)
 	return entries / shape->part_length + entries / shape->task_length;
 }
 
+size_t msm_affine_tasks(const struct card_properties *card, const struct group *group)
+{
+	size_t blocks = MSM_CURVE_BLOCKS(group->coordinate_size / group->degree);
+
+	return (size_t)card->multiprocessors * blocks * MSM_CURVE_THREADS / group->degree;
+}
+
 static void *take(char *base, size_t *used, size_t size)
 {
 	size_t offset = *used;
@@ -95,6 +107,7 @@ size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_pla
 	size_t entries = piece * msm_rows(shape);
 	size_t tiles = div_round_up(piece, MSM_TILE) * msm_rows(shape);
 	size_t runs = tiles * ((1u << shape->partition_bits) + 1);
+	size_t slices = entries / MSM_SLICE_ENTRIES + entries / shape->staged_entries;
 	size_t keys = msm_keys(shape);
 	size_t used = 0;
 
@@ -107,6 +120,11 @@ size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_pla
 	params->run_starts = take(base, &used, runs * sizeof(uint16_t));
 	params->entries = take(base, &used, entries * sizeof(uint32_t));
 	params->splits = take(base, &used, entries / shape->task_length * sizeof(*params->splits));
+	params->slices = take(base, &used, slices * sizeof(*params->slices));
+	params->head_lengths = take(base, &used, shape->most_heads * sizeof(uint32_t));
+	params->head_x = take(base, &used, shape->most_heads * group->coordinate_size);
+	params->head_y = take(base, &used, shape->most_heads * group->coordinate_size);
+	params->prefixes = take(base, &used, shape->most_heads * group->coordinate_size);
 	params->parts = take(base, &used, msm_most_parts(shape, piece) * group->xyzz_size);
 	params->buckets = take(base, &used, keys * group->xyzz_size);
 	params->bit_sums = take(base, &used, msm_bit_sums(shape) * group->xyzz_size);
@@ -190,6 +208,34 @@ static void choose_partitions(const struct msm_conditions *conditions, struct ms
 	shape->staged_entries = min_size((entries >> bits) * 17 / 16 + 256, room);
 }
 
+static double count_buckets(const struct msm_params *shape)
+{
+	unsigned int narrow_windows = shape->windows * (shape->bucket_bits + 1) - shape->span;
+
+	return (double)msm_keys(shape) * (1 - 0.5 * narrow_windows / shape->windows);
+}
+
+/* An inversion's cost in mixed additions. G2's needs only one in the base field. */
+static double inversion_cost(const struct group *group)
+{
+	return group->degree == 1 ? INVERSION : INVERSION / 1.6;
+}
+
+static void choose_heads(const struct msm_conditions *conditions, struct msm_plan *plan)
+{
+	struct msm_params *shape = &plan->shape;
+	double tasks = (double)msm_affine_tasks(conditions->card, conditions->group);
+	double entries = (double)(plan->largest_piece * msm_rows(shape)) * conditions->density;
+	double break_even = inversion_cost(conditions->group) / (1 - AFFINE_ADDITION);
+	double buckets = count_buckets(shape);
+
+	shape->least_column =
+		(uint32_t)(tasks * tuned("GPUSCHED_MSM_COLUMN", (unsigned int)break_even));
+	shape->most_heads = 0;
+	if (buckets > 1.25 * shape->least_column && entries > 3 * buckets)
+		shape->most_heads = round_up((size_t)buckets, 32);
+}
+
 /* Completes a plan whose windows are chosen. Returns whether it fits. */
 static bool fit_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
 {
@@ -207,6 +253,7 @@ static bool fit_plan(const struct msm_conditions *conditions, struct msm_plan *p
 		cut_into_pieces(conditions, limit, plan);
 		choose_task_lengths(conditions, plan);
 		choose_partitions(conditions, plan);
+		choose_heads(conditions, plan);
 		plan->memory = msm_lay_out(conditions, plan, NULL, &params, &inputs);
 		if (plan->memory <= conditions->memory)
 			return msm_keys(&plan->shape) <= MAX_KEYS;
@@ -231,9 +278,8 @@ static double estimate_ns(const struct msm_conditions *conditions, const struct 
 {
 	const struct group *group = conditions->group;
 	const struct msm_params *shape = &plan->shape;
-	unsigned int narrow_windows = shape->windows * (shape->bucket_bits + 1) - shape->span;
 	double keys = (double)msm_keys(shape);
-	double buckets = keys * (1 - 0.5 * narrow_windows / shape->windows);
+	double buckets = count_buckets(shape);
 	double pieces = count_pieces(plan, conditions->job->count);
 	double entries = (double)(conditions->job->count * msm_rows(shape)) * conditions->density;
 
@@ -241,13 +287,20 @@ static double estimate_ns(const struct msm_conditions *conditions, const struct 
 	double merges = split ? entries / shape->part_length : 0;
 	double additions = entries - FREE_ENTRIES * smaller(buckets, entries / 2) +
 			   (2 * buckets + merges) * FULL_ADDITION;
+	double tasks = (double)msm_affine_tasks(conditions->card, group);
+
+	if (shape->most_heads)
+		additions -= 0.9 * clamp(entries - 1.4 * pieces * buckets, 0, entries) *
+			     (1 - AFFINE_ADDITION - inversion_cost(group) * tasks / buckets);
+
 	double work = additions * addition_ns(group) + entries / SORTED_ENTRIES_PER_NS +
 		      smaller(pieces * buckets, entries) / BUCKET_VISITS_PER_NS +
 		      keys * (2.0 * (double)group->xyzz_size + 24 * pieces) / BYTES_PER_NS;
 	double fold_step = FULL_ADDITION * addition_ns(group) * BUSY_THREADS / group->degree;
 
 	return work / conditions->card->multiprocessors +
-	       shape->bucket_bits * (fold_step + LAUNCH_NS) + pieces * 20 * LAUNCH_NS;
+	       shape->bucket_bits * (fold_step + LAUNCH_NS) + pieces * 20 * LAUNCH_NS +
+	       shape->span * HOST_BIT * addition_ns(group);
 }
 
 int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan)

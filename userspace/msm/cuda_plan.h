@@ -43,6 +43,9 @@ size_t msm_next_piece(const struct msm_plan *plan, size_t last);
 /* The most parts that the long buckets of a piece of @count terms can have. */
 size_t msm_most_parts(const struct msm_params *shape, size_t count);
 
+/* How many tasks the affine additions work on at a time: as many as the card keeps resident. */
+size_t msm_affine_tasks(const struct card_properties *card, const struct group *group);
+
 static inline size_t msm_keys(const struct msm_params *shape)
 {
 	return (size_t)shape->sets << shape->bucket_bits;

@@ -2,6 +2,7 @@
 #include "msm/cuda_steps.h"
 
 #include "common/util.h"
+#include "device/tuning.h"
 #include "kernels/images.h"
 #include "msm/cuda_plan.h"
 #include "runtime/work.h"
@@ -12,13 +13,14 @@
 
 struct group_kernels {
 	const char *image;
-	const char *census, *digits, *accumulate, *merge, *fold, *gather, *multiply;
+	const char *census, *digits, *sum_heads, *accumulate, *merge, *fold, *gather, *multiply;
 };
 
 #define GROUP_KERNELS(curve, group)                                                                \
 	{                                                                                          \
 		.image = image_msm_##curve##_##group, .census = "msm_census_" #curve,              \
-		.digits = "msm_digits_" #curve, .accumulate = "msm_accumulate_" #curve "_" #group, \
+		.digits = "msm_digits_" #curve, .sum_heads = "msm_sum_heads_" #curve "_" #group,   \
+		.accumulate = "msm_accumulate_" #curve "_" #group,                                 \
 		.merge = "msm_merge_" #curve "_" #group, .fold = "msm_fold_" #curve "_" #group,    \
 		.gather = "msm_gather_" #curve "_" #group,                                         \
 		.multiply = "msm_multiply_" #curve "_" #group,                                     \
@@ -37,7 +39,7 @@ static const struct group_kernels *kernels_of(const struct group *group)
 
 /* A task of G2 takes two threads. */
 static int launch_tasks(struct gpusched_stream *stream, const struct group *group,
-			const char *kernel, size_t tasks, const void *params)
+			const char *kernel, size_t tasks, size_t slots, const void *params)
 {
 	return stream_launch(
 		stream, &(struct launch){
@@ -45,6 +47,8 @@ static int launch_tasks(struct gpusched_stream *stream, const struct group *grou
 				.kernel = kernel,
 				.blocks = div_round_up(tasks * group->degree, MSM_CURVE_THREADS),
 				.threads = MSM_CURVE_THREADS,
+				.shared_bytes = slots * MSM_CURVE_THREADS * group->coordinate_size /
+						group->degree,
 				.params = params,
 			});
 }
@@ -108,12 +112,54 @@ int msm_take_census(struct gpusched_stream *stream, const struct group *group,
 	return error;
 }
 
-int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params)
+static int launch_schedule(struct gpusched_stream *stream, const char *kernel, size_t count,
+			   unsigned int threads, const struct msm_params *params)
 {
-	size_t scalars = (size_t)params->count * (params->sets / params->windows);
+	return stream_launch(stream, &(struct launch){
+					     .image = image_msm_schedule,
+					     .kernel = kernel,
+					     .blocks = div_round_up(count, threads),
+					     .threads = threads,
+					     .params = params,
+				     });
+}
+
+static int sort_digits(struct gpusched_stream *stream, const struct msm_params *params)
+{
+	static const char *const for_slices[] = { "msm_count_slices", "msm_allot_slices",
+						  "msm_place_slices" };
 	size_t tiles = msm_rows(params) * div_round_up(params->count, MSM_TILE);
 	size_t partitions = (size_t)1 << params->partition_bits;
 	size_t bins = (size_t)1 << (params->bucket_bits - params->partition_bits);
+	size_t resident = 2 * (size_t)stream_card(stream)->multiprocessors;
+	int error = launch_sort(stream, "msm_sort_tiles", tiles, MSM_TILE + partitions + 1, params);
+
+	if (!error)
+		error = launch_sort(stream, "msm_sort_partitions", params->sets * partitions,
+				    params->staged_entries + bins, params);
+	if (params->count * params->tables <= params->staged_entries)
+		return error;
+	for (size_t i = 0; !error && i < ARRAY_SIZE(for_slices); i++)
+		error = launch_sort(stream, for_slices[i], resident, bins, params);
+	return error;
+}
+
+static int schedule_tasks(struct gpusched_stream *stream, const struct msm_params *params)
+{
+	int error =
+		launch_schedule(stream, "msm_order", msm_keys(params), MSM_SORT_THREADS, params);
+
+	if (error || !params->most_heads)
+		return error;
+	error = launch_schedule(stream, "msm_plan_columns", 1, MSM_MAX_TASK_LENGTH + 1, params);
+	return error ? error
+		     : launch_schedule(stream, "msm_fill_columns", params->most_heads,
+				       MSM_SORT_THREADS, params);
+}
+
+int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params)
+{
+	size_t scalars = (size_t)params->count * (params->sets / params->windows);
 	int error;
 
 	stream_phase(stream, "digits");
@@ -122,15 +168,8 @@ int msm_sort(struct gpusched_stream *stream, const struct group *group, struct m
 	if (!error)
 		error = stream_zero(stream, params->totals, sizeof(*params->totals));
 	if (!error)
-		error = launch_sort(stream, "msm_sort_tiles", tiles, MSM_TILE + partitions + 1,
-				    params);
-	if (!error)
-		error = launch_sort(stream, "msm_sort_partitions", params->sets * partitions,
-				    params->staged_entries + bins, params);
-	if (!error)
-		error = launch_sort(stream, "msm_order",
-				    div_round_up(msm_keys(params), MSM_SORT_THREADS), 0, params);
-	return error;
+		error = sort_digits(stream, params);
+	return error ? error : schedule_tasks(stream, params);
 }
 
 int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
@@ -147,15 +186,22 @@ int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 	stream_phase(stream, "accumulate");
 	if (params->first_piece)
 		error = stream_zero(stream, params->buckets, msm_keys(params) * group->xyzz_size);
+	if (!error && params->most_heads)
+		error = launch_tasks(stream, group, kernels->sum_heads,
+				     msm_affine_tasks(stream_card(stream), group), MSM_HEAD_SLOTS,
+				     params);
+	if (tuned("GPUSCHED_SPLIT", 0))
+		stream_phase(stream, "xyzz");
 	if (!error)
-		error = launch_tasks(stream, group, kernels->accumulate, tasks, params);
+		error = launch_tasks(stream, group, kernels->accumulate, tasks,
+				     MSM_ACCUMULATE_SLOTS, params);
 
 	/* As many levels as a bucket with every term would need. */
 	params->level = 0;
 	for (size_t left =
 		     div_round_up((size_t)params->count * params->tables, params->part_length);
 	     !error && left > 1; left = div_round_up(left, MSM_MERGE_WIDTH), params->level++)
-		error = launch_tasks(stream, group, kernels->merge, min_size(parts, resident),
+		error = launch_tasks(stream, group, kernels->merge, min_size(parts, resident), 0,
 				     params);
 	return error;
 }
@@ -167,17 +213,17 @@ int msm_reduce(struct gpusched_stream *stream, const struct group *group, struct
 	stream_phase(stream, "reduce");
 	for (params->level = 0; params->level < params->bucket_bits; params->level++) {
 		size_t tasks = (msm_keys(params) >> (params->level + 1)) * (params->level + 1);
-		int error = launch_tasks(stream, group, kernels->fold, tasks, params);
+		int error = launch_tasks(stream, group, kernels->fold, tasks, 0, params);
 
 		if (error)
 			return error;
 	}
-	return launch_tasks(stream, group, kernels->gather, msm_bit_sums(params), params);
+	return launch_tasks(stream, group, kernels->gather, msm_bit_sums(params), 0, params);
 }
 
 int msm_multiply(struct gpusched_stream *stream, const struct group *group,
 		 const struct msm_multiply_params *params)
 {
 	return launch_tasks(stream, group, kernels_of(group)->multiply,
-			    div_round_up(params->count, POINTS_PER_INVERSION), params);
+			    div_round_up(params->count, POINTS_PER_INVERSION), 0, params);
 }

@@ -14,7 +14,7 @@
 struct ntt_job {
 	enum gpusched_curve curve;
 	unsigned int log_size; /* at least 1 */
-	size_t batch; /* at least 1 */
+	size_t batch;	       /* at least 1 */
 	void *values;
 	bool on_device;
 	bool reversed_input;

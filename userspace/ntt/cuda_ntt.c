@@ -11,7 +11,10 @@
 #define PIECE_VALUES ((size_t)1 << 24)
 /* Smaller tiles leave threads idle, but spread a small transform over more of the card. */
 #define MIN_TILE_BITS 8
+#define USUAL_TILE_BITS 9
 #define MIN_BLOCKS_PER_MULTIPROCESSOR 8
+/* With fewer, a thread takes two values and not four, to give the card more warps. */
+#define MIN_VALUES_PER_MULTIPROCESSOR 1024
 
 struct ntt_run {
 	struct gpusched_stream *stream;
@@ -32,7 +35,7 @@ static unsigned int choose_tile_bits(const struct ntt_run *run, size_t count, un
 {
 	size_t blocks =
 		(size_t)stream_card(run->stream)->multiprocessors * MIN_BLOCKS_PER_MULTIPROCESSOR;
-	unsigned int bits = tuned("GPUSCHED_NTT_TILE_BITS", NTT_MAX_TILE_BITS);
+	unsigned int bits = tuned("GPUSCHED_NTT_TILE_BITS", USUAL_TILE_BITS);
 
 	while (bits > MIN_TILE_BITS && count >> bits < blocks)
 		bits--;
@@ -64,13 +67,15 @@ static int launch_pass(const struct ntt_run *run, struct ntt_pass_params *pass)
 	choose_columns(pass, choose_tile_bits(run, pass->count, pass->row_bits));
 
 	size_t tile = (size_t)1 << (pass->row_bits + pass->column_bits);
+	bool few_values = pass->count < tuned("GPUSCHED_NTT_FEW", MIN_VALUES_PER_MULTIPROCESSOR) *
+						stream_card(run->stream)->multiprocessors;
 
 	return stream_launch(run->stream,
 			     &(struct launch){
 				     .image = image_ntt_ntt,
 				     .kernel = kernels[run->job->curve][pass->reversed_input],
 				     .blocks = div_round_up(pass->count, tile),
-				     .threads = min_size(tile / 4, NTT_THREADS),
+				     .threads = min_size(tile / (few_values ? 2 : 4), NTT_THREADS),
 				     .shared_bytes = tile * GPUSCHED_SCALAR_SIZE,
 				     .params = pass,
 			     });

@@ -8,7 +8,8 @@
 #include "kernels/images.h"
 #include "runtime/work.h"
 
-/* A whole table of twiddles saves a multiplication for each value, and may take this share. */
+/* A whole table of twiddles spares the last stages a second multiplication, and may take this
+ * share. */
 #define TWIDDLE_MEMORY_SHARE 16
 
 /* Entry i is scale * base^i, or base^reverse(i), for i < 2^bits. It has no padding. */
@@ -50,7 +51,7 @@ static int fill_level(struct gpusched_stream *stream, const struct table_key *ke
 
 static size_t level_size(unsigned int bits)
 {
-	return (size_t)GPUSCHED_SCALAR_SIZE << bits;
+	return (size_t)NTT_ENTRY_SIZE << bits;
 }
 
 static int fill_table(struct gpusched_stream *stream, void *address, const void *opaque)
@@ -97,9 +98,9 @@ static int get_twiddles(struct gpusched_stream *stream, const struct ntt_job *jo
 		.curve = job->curve, .bits = bits, .low_bits = bits, .reversed = 1
 	};
 
-	/* One size under the whole, so that the key doesn't follow each change in free memory. */
-	if (level_size(bits) > limit)
-		key.low_bits = (bits + 1) / 2;
+	/* In long steps, so that the key seldom follows a change in free memory. */
+	while (level_size(key.low_bits) > limit && key.low_bits >= bits / 2 + 2)
+		key.low_bits -= 2;
 	return get_table(stream, key, job->root, scalar_field(job->curve)->one, table);
 }
 
