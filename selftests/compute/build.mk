@@ -15,6 +15,8 @@ $(call compute_test,refuses_bad_arguments)
 $(call compute_test,pauses_midway)
 $(call compute_test,warm_calls_allocate_nothing)
 $(call compute_test,large_sizes)
+$(call test,compute-affine-heads,selftests/compute/affine_heads.c $(COMPUTE_TEST_HELPERS), \
+	$(COMPUTE_ARCHIVE) $(LIBGPUSCHED),$(COMPUTE_LIBS))
 
 TESTS += selftests/compute/arithmetic_matches_python.py selftests/compute/older_processors.sh
 
