@@ -4,7 +4,6 @@
  * replaced by r minus it, with its point negated. That frees the top bit for the
  * last carry, and makes small negative scalars as cheap as small positive ones.
  */
-#include "common/scan.cuh"
 #include "field/prime_field.cuh"
 #include "msm/params.h"
 
@@ -49,15 +48,34 @@ DEVICE uint32_t next_digit(SignedScalar &scalar, uint32_t width)
 	return (digit - 1) | (scalar.carry != scalar.negative ? MSM_NEGATE : 0);
 }
 
+// Writes the term's digits for the last set, which spreads its points over all buckets.
+DEVICE bool take_common(const msm_params &params, uint32_t term)
+{
+	Integer<8> scalar = load_integer<8>(static_cast<const Integer<8> *>(params.scalars) + term);
+	uint32_t *rows = params.digits + (size_t)params.windows * params.tables * params.count;
+	bool common = true;
+
+	UNROLL
+	for (int i = 0; i < 8; i++)
+		common &= scalar[i] == params.common[i];
+	for (uint32_t table = 0; table < params.tables; table++)
+		rows[(size_t)table * params.count + term] =
+			common && !table ? low_bits(term, params.bucket_bits) : MSM_NO_ENTRY;
+	return common;
+}
+
 template <typename Prime>
 DEVICE void write_digits(const msm_params &params)
 {
 	uint32_t sum = thread_index() / params.count, term = thread_index() % params.count;
 
-	if (sum >= params.sets / params.windows)
+	if (sum >= params.sums)
 		return;
 
 	SignedScalar scalar = load_scalar<Prime>(params.scalars, thread_index(), params.montgomery);
+
+	if (params.has_common && take_common(params, term))
+		scalar = {};
 
 	for (uint32_t table = 0; table < params.tables; table++) {
 		for (uint32_t window = 0, start = 0; window < params.windows; window++) {
@@ -68,33 +86,6 @@ DEVICE void write_digits(const msm_params &params)
 			start = end;
 		}
 	}
-}
-
-DEVICE uint32_t bit_length(const Integer<8> &value)
-{
-	uint32_t length = 0;
-
-	UNROLL
-	for (int i = 0; i < 8; i++)
-		if (value[i])
-			length = 32 * i + 32 - __clz(value[i]);
-	return length;
-}
-
-template <typename Prime>
-DEVICE void take_census(const msm_census_params &params)
-{
-	uint32_t bits = 0;
-
-	for (size_t i = threadIdx.x; i < params.samples; i += blockDim.x) {
-		SignedScalar scalar =
-			load_scalar<Prime>(params.scalars, i * params.step, params.montgomery);
-
-		bits += bit_length(scalar.magnitude);
-	}
-	bits = block_inclusive_sum(bits);
-	if (threadIdx.x == blockDim.x - 1)
-		*params.bits = bits;
 }
 
 } // namespace
@@ -109,12 +100,10 @@ KERNEL(msm_digits_bn254, msm_params, MSM_SCALAR_THREADS, 4)
 	write_digits<Bn254Scalar>(params);
 }
 
-KERNEL(msm_census_bls12_381, msm_census_params, MSM_SCALAR_THREADS, 1)
+KERNEL(msm_sample, msm_sample_params, MSM_SCALAR_THREADS, 1)
 {
-	take_census<Bls12381Scalar>(params);
-}
+	auto scalars = static_cast<const Integer<8> *>(params.scalars);
 
-KERNEL(msm_census_bn254, msm_census_params, MSM_SCALAR_THREADS, 1)
-{
-	take_census<Bn254Scalar>(params);
+	store_integer(static_cast<Integer<8> *>(params.samples) + thread_index(),
+		      load_integer<8>(scalars + (size_t)thread_index() * params.step));
 }

@@ -6,6 +6,8 @@
  * A scalar is cut into a span for each table, and a span into windows, each with
  * a signed digit. A digit d puts its table's point, negated if d < 0, in bucket
  * |d| - 1 of a set. There is a set for each window of each sum of a batch.
+ * If many terms of a single sum have one common scalar, a last set only adds up
+ * their points, and the host multiplies.
  *
  * A bucket's low bits are its partition, and the rest its bin. Its key, which is
  * its place in memory, is its set, partition and bin, from the top down.
@@ -67,7 +69,10 @@ struct msm_params {
 	const void *points;
 	const void *scalars; /* [sum][count] */
 	uint32_t count;
+	uint32_t sums;
 	uint32_t montgomery;
+	uint32_t has_common;
+	uint32_t common[8]; /* as it lies among the scalars */
 	uint32_t tables;
 	uint32_t table_stride; /* in points */
 
@@ -102,13 +107,11 @@ struct msm_params {
 			 */
 };
 
-/* Sums the bit lengths of @samples scalars, @step apart. One block runs it. */
-struct msm_census_params {
+/* Collects a scalar for each thread, @step apart. */
+struct msm_sample_params {
 	const void *scalars;
-	uint32_t *bits;
-	uint32_t samples;
+	void *samples;
 	uint32_t step;
-	uint32_t montgomery;
 };
 
 /* destination[i] = 2^doublings source[i], both affine. */

@@ -18,7 +18,7 @@ static bool plan_has_heads(struct gpusched_stream *stream, const struct terms *t
 		.card = stream_card(stream),
 		.batch = 1,
 		.memory = SIZE_MAX,
-		.density = 1,
+		.census.density = 1,
 	};
 	struct msm_plan plan;
 
@@ -32,7 +32,8 @@ DEVICE_TEST(are_exact_on_awkward_points)
 		{ .group = 0, .points = DISTINCT_POINTS, .scalars = UNIFORM },
 		{ .group = 3, .points = MIXED_POINTS, .scalars = UNIFORM },
 		{ .group = 2, .points = OPPOSITE_PAIRS, .scalars = EQUAL_PAIRS },
-		{ .group = 1, .points = ONE_POINT, .scalars = ALL_EQUAL },
+		{ .group = 1, .points = ONE_POINT, .scalars = UNIFORM },
+		{ .group = 0, .points = DISTINCT_POINTS, .scalars = FEW_VALUES },
 	};
 	unsigned int log_size = bounded_log(22);
 	/* A simulated card has time for each recipe on one group. */

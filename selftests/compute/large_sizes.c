@@ -27,6 +27,8 @@ DEVICE_TEST(msm_matches_known_logarithms)
 		{ 20,
 		  { .scalars = WITNESS, .placement = RESIDENT_BASES | STRIDED, .tables = true } },
 		{ 20, { .scalars = ALL_EQUAL, .placement = ON_DEVICE } },
+		{ 20, { .scalars = MOSTLY_EQUAL, .placement = RESIDENT_BASES, .tables = true } },
+		{ 22, { .scalars = FEW_VALUES, .placement = ON_DEVICE } },
 		{ 20, { .scalars = R_AND_MORE, .placement = STRIDED } },
 		{ 19, { .points = ONE_POINT, .scalars = ALL_EQUAL, .placement = ON_DEVICE } },
 		{ 19, { .points = OPPOSITE_PAIRS, .scalars = EQUAL_PAIRS } },

@@ -77,6 +77,20 @@ DEVICE_TEST(takes_long_skewed_sums)
 	}
 }
 
+/* Long enough for a card to take a census, and to sum the common scalar's points apart. */
+DEVICE_TEST(takes_a_scalar_that_most_terms_share)
+{
+	static const unsigned int placements[GROUPS] = { ON_HOST, ON_DEVICE,
+							 ON_DEVICE | MONTGOMERY_SCALARS,
+							 STRIDED | MONTGOMERY_SCALARS };
+	struct recipe recipe = { .count = max_size(odd_count(16), 515), .scalars = MOSTLY_EQUAL };
+
+	for (recipe.group = 0; recipe.group < GROUPS; recipe.group++) {
+		recipe.placement = placements[recipe.group];
+		EXPECT_TRUE(sums_right(self->rig.stream, recipe));
+	}
+}
+
 DEVICE_TEST(takes_operands_in_every_place_and_form)
 {
 	struct recipe recipe = { .count = odd_count(6) };

@@ -59,6 +59,10 @@ static struct scalar shape_scalar(enum scalar_pattern pattern, const struct scal
 		return scalars[0];
 	case EQUAL_PAIRS:
 		return scalars[i & ~(size_t)1];
+	case MOSTLY_EQUAL:
+		return scalars[percent < 60 ? 0 : i];
+	case FEW_VALUES:
+		return scalars[min_size(percent % 8, i)];
 	case WITNESS:
 		return percent < 90 ? (struct scalar){ { percent < 45 } } : scalars[i];
 	case BOUNDARIES:

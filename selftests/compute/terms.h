@@ -21,6 +21,10 @@ enum scalar_pattern {
 	UNIFORM,
 	ALL_EQUAL,
 	EQUAL_PAIRS,
+	/* 60% of them. */
+	MOSTLY_EQUAL,
+	/* Eight, so that buckets are crowded though no value is common. */
+	FEW_VALUES,
 	/* 45% zeros and 45% ones. */
 	WITNESS,
 	/* Powers of two and their neighbours, and values around 0, r / 2 and r. */

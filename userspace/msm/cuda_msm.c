@@ -10,8 +10,6 @@
 #include "msm/cuda_steps.h"
 #include "runtime/work.h"
 
-/* Shorter sums gain less from fitting the windows to their scalars than a census costs. */
-#define MIN_CENSUS_COUNT ((size_t)1 << 18)
 /* A batch goes this many terms at a time, which takes some milliseconds. */
 #define BATCH_TERMS ((size_t)1 << 20)
 
@@ -39,12 +37,11 @@ static int make_plan(struct msm_run *run, const struct msm_job *job, size_t batc
 		.group = curve_group(job->curve, job->group),
 		.card = stream_card(run->stream),
 		.batch = batch,
-		.density = 1,
+		.census.density = 1,
 		.can_yield = runtime_can_yield(run->stream),
 	};
-	if (job->count >= MIN_CENSUS_COUNT) {
-		int error =
-			msm_take_census(run->stream, conditions->group, job, &conditions->density);
+	if (batch == 1) {
+		int error = msm_take_census(run->stream, job, &conditions->census);
 
 		if (error)
 			return error;
@@ -123,6 +120,23 @@ static int queue_pieces(struct msm_run *run, size_t *done)
 	return 0;
 }
 
+static const char *sums_of_set(const struct msm_run *run, size_t set)
+{
+	return (char *)run->bit_sums +
+	       set * (run->params.bucket_bits + 1) * run->conditions.group->xyzz_size;
+}
+
+static void add_common_terms(const struct msm_run *run, struct any_xyzz *sum)
+{
+	const struct group *group = run->conditions.group;
+	struct any_affine points;
+	struct any_xyzz product;
+
+	group->to_affine(&points, sums_of_set(run, run->params.windows));
+	group->multiply(&product, &points, run->conditions.census.common_canonical);
+	group->add(sum, &product);
+}
+
 /* Horner's rule over the span's bits. It is one chain, which a core runs faster than a card. */
 static void combine_bit_sums(void *context, size_t index)
 {
@@ -135,7 +149,7 @@ static void combine_bit_sums(void *context, size_t index)
 
 	for (size_t window = params->windows; window-- > 0;) {
 		size_t set = index * params->windows + window;
-		const char *sums = (char *)run->bit_sums + set * (bits + 1) * group->xyzz_size;
+		const char *sums = sums_of_set(run, set);
 		size_t start = window * params->span / params->windows;
 
 		while (position > start) {
@@ -149,6 +163,8 @@ static void combine_bit_sums(void *context, size_t index)
 		/* Bucket b stands for the digit b + 1. */
 		group->add(&sum, sums);
 	}
+	if (params->has_common)
+		add_common_terms(run, &sum);
 	group->to_affine(run->sums + index * group->affine_size, &sum);
 }
 

@@ -20,7 +20,7 @@ unsigned int cuda_msm_best_tables(struct gpusched_stream *stream, const struct m
 		.group = curve_group(job->curve, job->group),
 		.card = stream_card(stream),
 		.batch = 1,
-		.density = 1,
+		.census.density = 1,
 		.can_yield = runtime_can_yield(stream),
 	};
 	size_t table_size = job->count * conditions.group->affine_size;

@@ -5,6 +5,7 @@
  */
 #include "msm/cuda_plan.h"
 
+#include <string.h>
 #include "common/error.h"
 #include "common/util.h"
 #include "device/tuning.h"
@@ -40,7 +41,7 @@
 #define FULL_ADDITION 1.45
 /* Likewise an affine one, with its traffic, and an inversion. */
 #define AFFINE_ADDITION 0.7
-#define INVERSION 4.0
+#define INVERSION 5.0
 /* What the host does for each bit of the span. */
 #define HOST_BIT 20.0
 /* A bucket's first entry costs nothing, and its second is cheaper. */
@@ -112,6 +113,7 @@ size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_pla
 	size_t used = 0;
 
 	*params = *shape;
+	memcpy(params->common, conditions->census.common, sizeof(params->common));
 	params->totals = take(base, &used, sizeof(*params->totals));
 	params->lengths = take(base, &used, keys * sizeof(uint32_t));
 	params->starts = take(base, &used, keys * sizeof(uint32_t));
@@ -161,7 +163,8 @@ static void cut_into_pieces(const struct msm_conditions *conditions, size_t limi
 	double upload_ns = (double)uploaded / UPLOAD_BYTES_PER_NS;
 	size_t first = div_round_up(count, tuned("GPUSCHED_MSM_FIRST_PIECE", 16));
 
-	plan->growth = clamp(term_ns(conditions, plan) * conditions->density / upload_ns, 1, 4);
+	plan->growth =
+		clamp(term_ns(conditions, plan) * conditions->census.density / upload_ns, 1, 4);
 	plan->first_piece = min_size(max_size(first, MIN_OVERLAPPED_PIECE), plan->largest_piece);
 
 	size_t piece = plan->first_piece;
@@ -176,7 +179,7 @@ static void choose_task_lengths(const struct msm_conditions *conditions, struct 
 {
 	struct msm_params *shape = &plan->shape;
 	double entries = (double)((plan->first_piece + plan->largest_piece) * msm_rows(shape)) / 2 *
-			 clamp(conditions->density, 1.0 / 16, 1);
+			 clamp(conditions->census.density, 1.0 / 16, 1);
 	double tasks = (double)tuned("GPUSCHED_MSM_WAVES", 2) * BUSY_THREADS *
 		       conditions->card->multiprocessors / conditions->group->degree;
 
@@ -225,7 +228,8 @@ static void choose_heads(const struct msm_conditions *conditions, struct msm_pla
 {
 	struct msm_params *shape = &plan->shape;
 	double tasks = (double)msm_affine_tasks(conditions->card, conditions->group);
-	double entries = (double)(plan->largest_piece * msm_rows(shape)) * conditions->density;
+	double entries =
+		(double)(plan->largest_piece * msm_rows(shape)) * conditions->census.density;
 	double break_even = inversion_cost(conditions->group) / (1 - AFFINE_ADDITION);
 	double buckets = count_buckets(shape);
 
@@ -281,7 +285,8 @@ static double estimate_ns(const struct msm_conditions *conditions, const struct 
 	double keys = (double)msm_keys(shape);
 	double buckets = count_buckets(shape);
 	double pieces = count_pieces(plan, conditions->job->count);
-	double entries = (double)(conditions->job->count * msm_rows(shape)) * conditions->density;
+	double entries =
+		(double)(conditions->job->count * msm_rows(shape)) * conditions->census.density;
 
 	bool split = entries / pieces / buckets * 1.5 > shape->task_length;
 	double merges = split ? entries / shape->part_length : 0;
@@ -319,7 +324,10 @@ int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *pl
 						      .table_stride = job->table_stride,
 						      .span = span,
 						      .windows = windows,
-						      .sets = windows * conditions->batch,
+						      .sums = conditions->batch,
+						      .has_common = conditions->census.has_common,
+						      .sets = windows * conditions->batch +
+							      conditions->census.has_common,
 						      .bucket_bits =
 							      div_round_up(span, windows) - 1,
 					      } };

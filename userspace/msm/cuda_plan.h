@@ -6,7 +6,7 @@
 #include "curve/group.h"
 #include "device/launch.h"
 #include "kernels/msm/params.h"
-#include "msm/backend.h"
+#include "msm/cuda_census.h"
 
 struct msm_conditions {
 	const struct msm_job *job;
@@ -14,7 +14,7 @@ struct msm_conditions {
 	const struct card_properties *card;
 	size_t batch; /* over 1, the terms must go in one piece */
 	size_t memory;
-	double density; /* the share of digits that are not zero */
+	struct msm_census census;
 	bool can_yield;
 };
 

@@ -2,24 +2,22 @@
 #include "msm/cuda_steps.h"
 
 #include "common/util.h"
-#include "device/tuning.h"
 #include "kernels/images.h"
 #include "msm/cuda_plan.h"
 #include "runtime/work.h"
 
-#define CENSUS_SAMPLES ((size_t)512)
 /* More make an inversion cheaper for each, and leave fewer threads. */
 #define POINTS_PER_INVERSION 16
 
 struct group_kernels {
 	const char *image;
-	const char *census, *digits, *sum_heads, *accumulate, *merge, *fold, *gather, *multiply;
+	const char *digits, *sum_heads, *accumulate, *merge, *fold, *gather, *multiply;
 };
 
 #define GROUP_KERNELS(curve, group)                                                                \
 	{                                                                                          \
-		.image = image_msm_##curve##_##group, .census = "msm_census_" #curve,              \
-		.digits = "msm_digits_" #curve, .sum_heads = "msm_sum_heads_" #curve "_" #group,   \
+		.image = image_msm_##curve##_##group, .digits = "msm_digits_" #curve,              \
+		.sum_heads = "msm_sum_heads_" #curve "_" #group,                                   \
 		.accumulate = "msm_accumulate_" #curve "_" #group,                                 \
 		.merge = "msm_merge_" #curve "_" #group, .fold = "msm_fold_" #curve "_" #group,    \
 		.gather = "msm_gather_" #curve "_" #group,                                         \
@@ -78,38 +76,9 @@ static int launch_over_scalars(struct gpusched_stream *stream, const char *kerne
 				     });
 }
 
-int msm_take_census(struct gpusched_stream *stream, const struct group *group,
-		    const struct msm_job *job, double *density)
+int msm_sample(struct gpusched_stream *stream, const struct msm_sample_params *params, size_t count)
 {
-	const size_t sample_size = CENSUS_SAMPLES * GPUSCHED_SCALAR_SIZE;
-	/* Odd, so that it doesn't keep to one column of a table whose width is a power of two. */
-	size_t step = (min_size(job->count / CENSUS_SAMPLES, UINT32_MAX) - 1) | 1;
-	uint32_t bits = 0;
-	void *scratch;
-	int error = scratch_alloc(stream, sample_size + sizeof(bits), &scratch);
-
-	if (error)
-		return error;
-
-	struct msm_census_params params = {
-		.scalars = job->scalars_on_device ? job->scalars : scratch,
-		.bits = (uint32_t *)((char *)scratch + sample_size),
-		.samples = CENSUS_SAMPLES,
-		.step = job->scalars_on_device ? step : 1,
-		.montgomery = job->montgomery,
-	};
-
-	if (!job->scalars_on_device)
-		error = stream_upload_strided(stream, scratch, job->scalars, GPUSCHED_SCALAR_SIZE,
-					      step * GPUSCHED_SCALAR_SIZE, CENSUS_SAMPLES);
-	if (!error)
-		error = launch_over_scalars(stream, kernels_of(group)->census, 1, &params);
-	if (!error)
-		error = stream_download(stream, &bits, params.bits, sizeof(bits));
-	scratch_free(stream, scratch);
-	/* A sample can miss what is rare, so a hundredth is always assumed. */
-	*density = 0.01 + (double)bits / (double)(CENSUS_SAMPLES * group->scalar_field->bits);
-	return error;
+	return launch_over_scalars(stream, "msm_sample", count, params);
 }
 
 static int launch_schedule(struct gpusched_stream *stream, const char *kernel, size_t count,
@@ -159,7 +128,7 @@ static int schedule_tasks(struct gpusched_stream *stream, const struct msm_param
 
 int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params)
 {
-	size_t scalars = (size_t)params->count * (params->sets / params->windows);
+	size_t scalars = (size_t)params->count * params->sums;
 	int error;
 
 	stream_phase(stream, "digits");
@@ -190,8 +159,6 @@ int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 		error = launch_tasks(stream, group, kernels->sum_heads,
 				     msm_affine_tasks(stream_card(stream), group), MSM_HEAD_SLOTS,
 				     params);
-	if (tuned("GPUSCHED_SPLIT", 0))
-		stream_phase(stream, "xyzz");
 	if (!error)
 		error = launch_tasks(stream, group, kernels->accumulate, tasks,
 				     MSM_ACCUMULATE_SLOTS, params);

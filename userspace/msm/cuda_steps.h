@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The launches of each step of an MSM. All but the census only queue their work. */
+/* The launches of each step of an MSM. They only queue their work. */
 #ifndef MSM_CUDA_STEPS_H
 #define MSM_CUDA_STEPS_H
 
@@ -7,9 +7,9 @@
 #include "kernels/msm/params.h"
 #include "msm/backend.h"
 
-/* Estimates from a sample the share of the job's digits that are not zero. */
-int msm_take_census(struct gpusched_stream *stream, const struct group *group,
-		    const struct msm_job *job, double *density);
+/* @count is a multiple of MSM_SCALAR_THREADS. */
+int msm_sample(struct gpusched_stream *stream, const struct msm_sample_params *params,
+	       size_t count);
 
 /* From a piece's scalars to its tasks. */
 int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params);

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "msm/cuda_census.h"
+
+#include <string.h>
+#include "common/util.h"
+#include "device/launch.h"
+#include "msm/cuda_steps.h"
+#include "runtime/work.h"
+
+#define SAMPLES ((size_t)MSM_SCALAR_THREADS)
+/* Shorter sums gain less than a census costs: this is one term for each thread of an H100. */
+#define MIN_TERMS_PER_MULTIPROCESSOR 256
+/* A shorter scalar has too few digits to be worth a set of buckets. */
+#define MIN_COMMON_BITS 32
+
+struct sample {
+	uint64_t limbs[SCALAR_LIMBS];
+};
+
+static int collect(struct gpusched_stream *stream, const struct msm_job *job,
+		   struct sample *samples)
+{
+	/* Odd, so that it doesn't keep to one column of a table whose width is a power of two. */
+	struct msm_sample_params params = {
+		.scalars = job->scalars,
+		.step = (min_size(job->count / SAMPLES, UINT32_MAX) - 1) | 1,
+	};
+	int error;
+
+	if (!job->scalars_on_device) {
+		for (size_t i = 0; i < SAMPLES; i++)
+			memcpy(&samples[i],
+			       (const char *)job->scalars + i * params.step * sizeof(*samples),
+			       sizeof(*samples));
+		return 0;
+	}
+	error = scratch_alloc(stream, SAMPLES * sizeof(*samples), &params.samples);
+	if (error)
+		return error;
+	error = msm_sample(stream, &params, SAMPLES);
+	if (!error)
+		error = stream_download(stream, samples, params.samples,
+					SAMPLES * sizeof(*samples));
+	scratch_free(stream, params.samples);
+	return error;
+}
+
+static void make_canonical(const struct msm_job *job, uint64_t *canonical, const uint64_t *scalar)
+{
+	if (job->montgomery)
+		field_from_montgomery(scalar_field(job->curve), canonical, scalar);
+	else
+		field_reduce(scalar_field(job->curve), canonical, scalar);
+}
+
+static size_t bit_length(const uint64_t *limbs)
+{
+	for (size_t i = SCALAR_LIMBS; i > 0; i--)
+		if (limbs[i - 1])
+			return 64 * i - __builtin_clzll(limbs[i - 1]);
+	return 0;
+}
+
+/* Of the scalar or its negative, as the digits take the shorter. */
+static size_t signed_length(const struct msm_job *job, const struct sample *sample)
+{
+	uint64_t canonical[SCALAR_LIMBS], negative[SCALAR_LIMBS];
+
+	make_canonical(job, canonical, sample->limbs);
+	field_neg(scalar_field(job->curve), negative, canonical);
+	return min_size(bit_length(canonical), bit_length(negative));
+}
+
+/* Boyer and Moore's vote: if most of the long samples are equal, it ends on one of them. */
+static size_t vote(const struct sample *samples, const size_t *lengths)
+{
+	size_t leader = 0, lead = 0;
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		if (lengths[i] < MIN_COMMON_BITS)
+			continue;
+		if (!lead)
+			leader = i;
+		lead = memcmp(&samples[i], &samples[leader], sizeof(*samples)) ? lead - 1
+									       : lead + 1;
+	}
+	return leader;
+}
+
+int msm_take_census(struct gpusched_stream *stream, const struct msm_job *job,
+		    struct msm_census *census)
+{
+	size_t lengths[SAMPLES], leader, equal = 0, bits = 0;
+	struct sample samples[SAMPLES];
+	int error;
+
+	*census = (struct msm_census){ .density = 1 };
+	if (job->count <
+	    (size_t)MIN_TERMS_PER_MULTIPROCESSOR * stream_card(stream)->multiprocessors)
+		return 0;
+	error = collect(stream, job, samples);
+	if (error)
+		return error;
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		lengths[i] = signed_length(job, &samples[i]);
+		bits += lengths[i];
+	}
+	leader = vote(samples, lengths);
+	for (size_t i = 0; i < SAMPLES; i++)
+		equal += !memcmp(&samples[i], &samples[leader], sizeof(*samples));
+
+	census->has_common = lengths[leader] >= MIN_COMMON_BITS && equal >= SAMPLES / 4;
+	if (census->has_common) {
+		memcpy(census->common, &samples[leader], sizeof(census->common));
+		make_canonical(job, census->common_canonical, census->common);
+		/* Each still makes one entry, as a window's worth of bits would. */
+		bits -= equal * (lengths[leader] - MIN_COMMON_BITS / 2);
+	}
+	/* A sample can miss what is rare, so a hundredth is always assumed. */
+	census->density = 0.01 + (double)bits / (double)(SAMPLES * scalar_field(job->curve)->bits);
+	return 0;
+}
