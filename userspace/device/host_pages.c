@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "device/host_pages.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include "common/error.h"
@@ -38,4 +39,16 @@ int host_pages_map(size_t size, void **address)
 void host_pages_unmap(void *address, size_t size)
 {
 	munmap(address, size);
+}
+
+void host_pages_wipe(void *address, size_t size)
+{
+	static const char zeros[4 * KIB];
+
+	for (size_t done = 0; done < size; done += sizeof(zeros)) {
+		size_t step = min_size(sizeof(zeros), size - done);
+
+		if (memcmp((char *)address + done, zeros, step) != 0)
+			explicit_bzero((char *)address + done, step);
+	}
 }

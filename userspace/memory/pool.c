@@ -36,8 +36,36 @@ int pool_init(struct pool *pool, const struct system_allocator *system, struct c
 	return 0;
 }
 
+static bool is_on_gpu(const struct pool *pool)
+{
+	return pool->system->on_card && pool->card->ops->backend == GPUSCHED_BACKEND_CUDA;
+}
+
+void pool_start_wiping(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->wipes = true;
+	pthread_mutex_unlock(&pool->lock);
+}
+
+/* It has a queue of its own, since the streams may be gone. A card that fails is past wiping. */
+static void wipe_chunk(struct pool *pool, struct chunk *chunk)
+{
+	struct queue queue;
+
+	if (!is_on_gpu(pool)) {
+		host_pages_wipe(chunk->address, chunk->size);
+	} else if (!queue_open(&queue, pool->card)) {
+		pool->card->ops->zero(&queue, chunk->address, chunk->size);
+		queue_wait(&queue);
+		queue_close(&queue);
+	}
+}
+
 static void release_chunk(struct pool *pool, struct chunk *chunk)
 {
+	if (pool->wipes)
+		wipe_chunk(pool, chunk);
 	pool->system->release(pool->card, chunk->address, chunk->size);
 	pool->stats.reserved -= chunk->size;
 	pool->stats.chunks--;
@@ -69,11 +97,6 @@ static size_t usual_chunk(const struct pool *pool)
 	while (size > MIN_CHUNK && size > pool->stats.cap / CHUNKS_IN_CAP)
 		size /= 2;
 	return size;
-}
-
-static bool is_on_gpu(const struct pool *pool)
-{
-	return pool->system->on_card && pool->card->ops->backend == GPUSCHED_BACKEND_CUDA;
 }
 
 static size_t granule(const struct pool *pool)

@@ -23,6 +23,7 @@ struct pool {
 	struct card *card;
 	struct heap heap;
 	struct gpusched_memory_stats stats;
+	bool wipes; /* each chunk, before the system has it back */
 };
 
 int pool_init(struct pool *pool, const struct system_allocator *system, struct card *card,
@@ -30,6 +31,7 @@ int pool_init(struct pool *pool, const struct system_allocator *system, struct c
 /* Both release every chunk, used or not. No queue may still touch them. */
 void pool_empty(struct pool *pool);
 void pool_destroy(struct pool *pool);
+void pool_start_wiping(struct pool *pool);
 
 /* Only @queue's work will touch the block, until it is waited for. NULL means anyone. */
 int pool_alloc(struct pool *pool, size_t size, struct queue *queue, enum block_use use,

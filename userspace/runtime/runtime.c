@@ -175,6 +175,15 @@ void gpusched_runtime_close(struct gpusched_runtime *runtime)
 	free(runtime);
 }
 
+void gpusched_runtime_keep_secrets(struct gpusched_runtime *runtime)
+{
+	for (unsigned int i = 0; i < runtime->device_count; i++)
+		pool_start_wiping(&runtime->devices[i].pool);
+	for (unsigned int kind = 0; kind < HOST_KINDS; kind++)
+		pool_start_wiping(&runtime->host_pools[kind]);
+	runtime->keeps_secrets = true;
+}
+
 unsigned int gpusched_runtime_devices(const struct gpusched_runtime *runtime)
 {
 	return runtime->device_count;

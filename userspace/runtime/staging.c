@@ -4,6 +4,7 @@
  * one slot by DMA, the threads fill or empty the next. Only the caller talks to
  * the driver, so they never meet at its lock.
  */
+#include "device/host_pages.h"
 #include "runtime/state.h"
 
 /* A step costs two driver calls, but nothing overlaps the first and the last. */
@@ -91,6 +92,19 @@ static struct staging_slot *advance(struct staging *ring, unsigned int *position
 static char *slot_memory(const struct staging *ring, const struct staging_slot *slot)
 {
 	return ring->memory + (slot - ring->slots) * ring->slot_size;
+}
+
+static void wipe_slot(void *context, size_t slot)
+{
+	const struct staging *ring = context;
+
+	host_pages_wipe(slot_memory(ring, &ring->slots[slot]), ring->slot_size);
+}
+
+void staging_wipe(struct gpusched_stream *stream)
+{
+	if (stream->staging.memory)
+		stream_parallel(stream, stream->staging.count, wipe_slot, &stream->staging);
 }
 
 static size_t step_for(const struct gpusched_stream *stream, size_t size)

@@ -113,6 +113,7 @@ struct gpusched_runtime {
 	bool away;	   /* the cards were given back, and are not ready again */
 	char refusal[256]; /* why the last request to yield was not met */
 	atomic_bool cancelled;
+	atomic_bool keeps_secrets;
 	atomic_size_t raw_pointers;
 	atomic_uint_least64_t deaf_until_ns;
 	atomic_uint_least64_t yields;
@@ -168,6 +169,8 @@ int device_wait(struct device *device);
 extern const struct staging_tuning default_staging_tuning;
 bool is_pinned(struct gpusched_stream *stream, const void *address, size_t size);
 void staging_release(struct gpusched_stream *stream);
+/* All devices must be idle. */
+void staging_wipe(struct gpusched_stream *stream);
 /* In the order of both streams. The thread has entered @to_stream last. */
 int stream_copy_across(struct gpusched_stream *to_stream, void *to,
 		       struct gpusched_stream *from_stream, const void *from, size_t size);

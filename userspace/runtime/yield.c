@@ -39,6 +39,8 @@ static int save_device(struct device *device)
 /* Frees nothing until everything is saved, so that a failure loses nothing. */
 static int vacate(struct gpusched_runtime *runtime)
 {
+	struct gpusched_stream *stream;
+
 	for (unsigned int i = 0; i < runtime->device_count; i++) {
 		int err = save_device(&runtime->devices[i]);
 
@@ -50,6 +52,9 @@ static int vacate(struct gpusched_runtime *runtime)
 		buffers_evict(&runtime->devices[i]);
 		pool_empty(&runtime->devices[i].pool);
 	}
+	if (runtime->keeps_secrets)
+		LIST_FOREACH(stream, &runtime->streams, link)
+			staging_wipe(stream);
 	return 0;
 }
 

@@ -69,6 +69,17 @@ GPUSCHED_API int gpusched_runtime_open(struct gpusched_claim *claim,
 GPUSCHED_API void gpusched_runtime_close(struct gpusched_runtime *runtime);
 
 /**
+ * gpusched_runtime_keep_secrets() - from now on, wipe memory before it is given up
+ * @runtime: the runtime
+ *
+ * Device memory, the scratch of MSMs and NTTs included, is zeroed before the driver
+ * has it back: on a yield, a trim, or the close. Staging buffers are zeroed on a yield
+ * and the close, and pooled host memory, where a yield keeps buffers, before it is
+ * unmapped. A process that is killed wipes nothing.
+ */
+GPUSCHED_API void gpusched_runtime_keep_secrets(struct gpusched_runtime *runtime);
+
+/**
  * gpusched_runtime_devices() - how many logical devices there are, even after a yield
  * @runtime: the runtime
  */
