@@ -3,6 +3,7 @@
 #ifndef KERNELS_IMAGES_H
 #define KERNELS_IMAGES_H
 
+extern const char image_groth16_constraints[];
 extern const char image_msm_digits[];
 extern const char image_msm_sort[];
 extern const char image_msm_schedule[];
