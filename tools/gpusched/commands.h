@@ -8,6 +8,7 @@ struct command {
 	const char *name;
 	enum command_bit bit;
 	int operand_count;
+	int repeated_operands; /* the last so many may come again, any number of times */
 	const char *usage;
 	const char *summary;
 	const char *details; /* ends --help */
@@ -15,6 +16,6 @@ struct command {
 	int (*run)(const struct options *options);
 };
 
-extern const struct command msm_command, ntt_command, convert_command, bench_command;
+extern const struct command msm_command, ntt_command, prove_command, convert_command, bench_command;
 
 #endif

@@ -6,7 +6,7 @@ _gpusched() {
 	local current=${COMP_WORDS[COMP_CWORD]} command='' word choices=''
 
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-		case $word in msm | ntt | convert | bench) command=${command:-$word} ;; esac
+		case $word in msm | ntt | prove | convert | bench) command=${command:-$word} ;; esac
 	done
 	case ${COMP_WORDS[COMP_CWORD - 1]} in
 	--curve) choices='bls12-381 bn254' ;;
@@ -16,7 +16,7 @@ _gpusched() {
 	--only) choices='msm ntt' ;;
 	*)
 		if [ -z "$command" ]; then
-			choices='msm ntt convert bench --help --version'
+			choices='msm ntt prove convert bench --help --version'
 		elif [[ $current == -* ]]; then
 			choices=$("$1" "$command" --help | grep -o -e '--[a-z-]*' | sort -u)
 		fi

@@ -12,10 +12,7 @@
 #define EXIT_USAGE 2
 
 static const struct command *const commands[] = {
-	&msm_command,
-	&ntt_command,
-	&convert_command,
-	&bench_command,
+	&msm_command, &ntt_command, &prove_command, &convert_command, &bench_command,
 };
 
 static void print_overview(void)
@@ -30,6 +27,7 @@ static void print_overview(void)
 	     "Examples:\n"
 	     " gpusched msm --curve bls12-381 points.txt scalars.txt\n"
 	     " seq 8 | gpusched ntt --curve bn254 -\n"
+	     " gpusched prove circuit.zkey witness.wtns proof.json public.json\n"
 	     " gpusched bench --json\n\n"
 	     "For a command's options, see 'gpusched COMMAND --help', or gpusched(1).");
 }
@@ -65,10 +63,13 @@ static int find_command(struct options *options, const struct command **command)
 
 static int check_usage(const struct options *options, const struct command *command)
 {
-	if (options->operand_count != command->operand_count)
+	int extra = options->operand_count - command->operand_count;
+
+	if (extra > 0 && command->repeated_operands)
+		extra = -(extra % command->repeated_operands);
+	if (extra)
 		return fail(EINVAL, "too %s operands; usage: gpusched %s %s",
-			    options->operand_count < command->operand_count ? "few" : "many",
-			    command->name, command->usage);
+			    extra < 0 ? "few" : "many", command->name, command->usage);
 	return options_check(options, command->bit, command->name);
 }
 

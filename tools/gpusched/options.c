@@ -10,7 +10,7 @@
 
 #define READERS (COMMAND_MSM | COMMAND_NTT | COMMAND_CONVERT)
 #define POINT_READERS (COMMAND_MSM | COMMAND_CONVERT)
-#define CLAIMANTS (COMMAND_MSM | COMMAND_NTT | COMMAND_BENCH)
+#define CLAIMANTS (COMMAND_MSM | COMMAND_NTT | COMMAND_PROVE | COMMAND_BENCH)
 #define EVERY_COMMAND (READERS | CLAIMANTS)
 
 /* What getopt_long() gives for the table's first entry, which no letter can be. */
@@ -30,7 +30,7 @@ struct option_spec {
 
 /* clang-format off */
 static const struct option_spec specs[] = {
-	{ "curve", 0, "CURVE", EVERY_COMMAND, set_curve, AT(curve), "bls12-381 or bn254" },
+	{ "curve", 0, "CURVE", READERS | COMMAND_BENCH, set_curve, AT(curve), "bls12-381 or bn254" },
 	{ "group", 0, "GROUP", POINT_READERS | COMMAND_BENCH, set_group, AT(group), "g1 or g2" },
 	{ "inverse", 0, NULL, COMMAND_NTT, set_flag, AT(inverse),
 	  "from evaluations to coefficients" },
@@ -51,6 +51,8 @@ static const struct option_spec specs[] = {
 	  "write FILE, whole or not at all" },
 	{ "raw-output", 0, NULL, COMMAND_MSM | COMMAND_NTT, set_flag, AT(raw_output),
 	  "write binary, in the library's layout" },
+	{ "precompute", 0, NULL, COMMAND_PROVE, set_flag, AT(precompute),
+	  "spend memory on tables that speed up many proofs" },
 	{ "only", 0, "WORK", COMMAND_BENCH, set_only, AT(only), "msm or ntt" },
 	{ "sizes", 0, "LIST", COMMAND_BENCH, set_log_sizes, AT(log_sizes),
 	  "powers of two, such as 12,16-20" },

@@ -11,6 +11,7 @@ enum command_bit {
 	COMMAND_NTT = 1 << 1,
 	COMMAND_CONVERT = 1 << 2,
 	COMMAND_BENCH = 1 << 3,
+	COMMAND_PROVE = 1 << 4,
 };
 
 struct options {
@@ -35,6 +36,7 @@ struct options {
 	bool coset;
 	const char *output;
 	bool raw_output;
+	bool precompute;
 
 	enum command_bit only;
 	uint64_t log_sizes; /* bit N for 2^N */

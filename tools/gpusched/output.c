@@ -96,34 +96,52 @@ static int write_file(int fd, const char *name, const struct results *results)
 	return error;
 }
 
-static mode_t new_file_mode(void)
+static mode_t new_file_mode;
+
+/* Reading the mask changes it for a moment, so that is done before there are threads. */
+__attribute__((constructor)) static void read_umask(void)
 {
 	mode_t mask = umask(0);
 
 	umask(mask);
-	return 0666 & ~mask;
+	new_file_mode = 0666 & ~mask;
 }
 
-static int replace_file(const char *path, mode_t mode, const struct results *results)
-{
-	char resolved[PATH_MAX], draft[PATH_MAX + 8];
-	const char *target = realpath(path, resolved) ? resolved : path;
-	int fd, error;
+/* A whole file beside the one that it will replace. Without a name, there is nothing to do. */
+struct draft {
+	char name[PATH_MAX + 8];
+	char target[PATH_MAX];
+};
 
-	snprintf(draft, sizeof(draft), "%s.XXXXXX", target);
-	fd = mkostemp(draft, O_CLOEXEC);
+static int write_draft(struct draft *draft, const char *path, mode_t mode,
+		       const struct results *results)
+{
+	int fd;
+
+	if (!realpath(path, draft->target))
+		snprintf(draft->target, sizeof(draft->target), "%s", path);
+	snprintf(draft->name, sizeof(draft->name), "%s.XXXXXX", draft->target);
+	fd = mkostemp(draft->name, O_CLOEXEC);
 	if (fd < 0)
-		return write_error(path);
-	fchmod(fd, mode); /* some file systems have no modes */
-	error = write_file(fd, path, results);
-	if (!error && rename(draft, target))
+		draft->name[0] = '\0';
+	else
+		fchmod(fd, mode); /* some file systems have no modes */
+	return write_file(fd, path, results);
+}
+
+/* Puts the draft in place, or after an @error, removes it. */
+static int settle_draft(const struct draft *draft, const char *path, int error)
+{
+	if (!draft->name[0])
+		return error;
+	if (!error && rename(draft->name, draft->target))
 		error = write_error(path);
 	if (error)
-		unlink(draft);
+		unlink(draft->name);
 	return error;
 }
 
-static bool is_standard_output(const char *path)
+bool is_standard_output(const char *path)
 {
 	return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 }
@@ -146,17 +164,42 @@ int output_check(const char *path, bool raw)
 	return errno != ENOENT || access(dirname(folder), W_OK) ? write_error(path) : 0;
 }
 
-int output_write(const char *path, const struct results *results)
+/* Anything but a regular file is written at once. */
+static int start_output(struct draft *draft, const char *path, const struct results *results)
 {
 	struct stat file;
 
+	draft->name[0] = '\0';
 	if (is_standard_output(path))
 		return put_results(stdout, results) ? 0 : write_error("standard output");
 	if (stat(path, &file))
-		return replace_file(path, new_file_mode(), results);
+		return write_draft(draft, path, new_file_mode, results);
 	if (S_ISREG(file.st_mode))
-		return replace_file(path, file.st_mode & 0777, results);
+		return write_draft(draft, path, file.st_mode & 0777, results);
 	return write_file(open(path, O_WRONLY | O_CLOEXEC), path, results);
+}
+
+int output_write(const char *path, const struct results *results)
+{
+	struct draft draft;
+
+	return settle_draft(&draft, path, start_output(&draft, path, results));
+}
+
+int output_write_pair(char *const paths[2], char *const texts[2])
+{
+	struct draft drafts[2] = { 0 };
+	int error = 0;
+
+	for (int i = 0; !error && i < 2; i++)
+		error = start_output(&drafts[i], paths[i],
+				     &(struct results){ .raw = true,
+							.values = texts[i],
+							.count = strlen(texts[i]),
+							.stride = 1 });
+	for (int i = 0; i < 2; i++)
+		error = settle_draft(&drafts[i], paths[i], error);
+	return error;
 }
 
 int output_write_values(const char *path, const struct input *values, bool raw)

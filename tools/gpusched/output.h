@@ -22,11 +22,15 @@ struct results {
 	size_t stride;
 };
 
+bool is_standard_output(const char *path);
+
 /* Finds out before a long run whether its results could be written. NULL is standard output. */
 int output_check(const char *path, bool raw);
 
 /* A regular file is replaced whole or not at all, so it may be one of the inputs. */
 int output_write(const char *path, const struct results *results);
+/* Neither file is replaced until both texts are on the disk. */
+int output_write_pair(char *const paths[2], char *const texts[2]);
 int output_write_values(const char *path, const struct input *values, bool raw);
 
 #endif

@@ -101,6 +101,8 @@ static int make_plan(struct plan *plan, const struct session_request *request, c
 	if (request->gpus || request->cards.count) {
 		claim->flags &= ~(GPUSCHED_NO_LOCK | GPUSCHED_OR_FEWER);
 		claim->min_cards = claim->max_cards = request->gpus;
+	} else if (request->one_by_default && !(claim->flags & GPUSCHED_NO_LOCK)) {
+		claim->min_cards = claim->max_cards = 1;
 	}
 	if (request->backend == GPUSCHED_BACKEND_CUDA)
 		claim->flags &= ~GPUSCHED_NO_GPU;

@@ -14,7 +14,8 @@ struct card_names {
 
 struct session_request {
 	enum gpusched_backend backend;
-	uint64_t gpus; /* 0 for the named cards, else for what the environment says */
+	uint64_t gpus;	     /* 0 for the named cards, else for what the environment says */
+	bool one_by_default; /* in place of the environment's count */
 	struct card_names cards;
 	uint64_t memory;
 	enum gpusched_priority priority;
