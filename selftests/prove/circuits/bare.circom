@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+// No private signal at all, so one of the five sums has no terms.
+pragma circom 2.0.0;
+
+template Bare() {
+    signal input a;
+    signal output square;
+
+    square <== a * a;
+}
+
+component main { public [a] } = Bare();
