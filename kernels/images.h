@@ -4,6 +4,10 @@
 #define KERNELS_IMAGES_H
 
 extern const char image_groth16_constraints[];
+extern const char image_array_invert[];
+extern const char image_array_matmul[];
+extern const char image_array_reduce[];
+extern const char image_array_steps[];
 extern const char image_msm_digits[];
 extern const char image_msm_sort[];
 extern const char image_msm_schedule[];
