@@ -17,8 +17,8 @@ DEVICE F fermat_inverse(const F &a)
 	NO_UNROLL
 	for (int bit = 0; bit < 32 * F::N; bit++) {
 		if (exponent[bit / 32] >> bit % 32 & 1)
-			power = compact_product(power, square);
-		square = compact_product(square, square);
+			power = power * square;
+		square = square * square;
 	}
 	return power;
 }

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+TESTS += $(addprefix selftests/array/,on-cpu on-cudasim on-gpu)

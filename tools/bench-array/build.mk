@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+BENCHMARKS += tools/bench-array/run
