@@ -98,3 +98,13 @@ DEVICE void multiply_values(const groth16_products_params &params)
 
 GROTH16_KERNELS(bls12_381, PrimeField<Bls12381Scalar>)
 GROTH16_KERNELS(bn254, PrimeField<Bn254Scalar>)
+
+KERNEL(groth16_place, groth16_place_params, GROTH16_THREADS, 4)
+{
+	uint32_t index = thread_index();
+
+	if (index < params.count)
+		store_integer(
+			static_cast<Integer<8> *>(params.to) + params.places[index],
+			load_integer<8>(static_cast<const Integer<8> *>(params.from) + index));
+}

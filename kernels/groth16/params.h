@@ -7,6 +7,14 @@
 
 #define GROTH16_THREADS 256
 
+/* to[places[i]] = from[i], for scalars. */
+struct groth16_place_params {
+	const void *from;
+	const uint32_t *places;
+	void *to;
+	uint32_t count;
+};
+
 /*
  * values[i] is the sum of coefficients[t] * witness[signals[t]], for t from
  * starts[i] - first_term up to starts[i + 1] - first_term. Coefficients carry two

@@ -27,8 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert((error == -EINVAL || error == -EFBIG) && !key);
 		return 0;
 	}
-	assert(key->memory_size <= size + 64 * 1024UL);
-	assert(1 + key->public_signals + key->points[SUM_C].count == key->signals);
+	assert(key->memory_size <= 2 * size + 64 * 1024UL);
+	assert(key->public_signals < key->signals);
+	for (size_t i = 0; i < key->signals; i++)
+		assert(key->places[i] < key->signals);
+	for (enum sum sum = 0; sum < SUM_H; sum++)
+		assert(key->first_place[sum] + key->points[sum].count <= key->signals);
 	check_matrix(key);
 	gpusched_zkey_free(key);
 	return 0;

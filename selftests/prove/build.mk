@@ -14,5 +14,5 @@ TESTS += $(addprefix selftests/prove/,snarkjs_verifies.py refuses_bad_files.py)
 FUZZERS += zkey wtns
 FUZZ_SOURCES_wtns := $(addprefix userspace/groth16/,container.c wtns.c) \
 	$(wildcard userspace/field/*.[cS]) userspace/common/error.c
-FUZZ_SOURCES_zkey := $(addprefix userspace/groth16/,container.c matrix.c zkey.c)
+FUZZ_SOURCES_zkey := $(addprefix userspace/groth16/,arrays.c container.c matrix.c zkey.c)
 FUZZ_LIBS_zkey := $(COMPUTE_ARCHIVE) $(LIBGPUSCHED)

@@ -45,6 +45,7 @@ DEVICE_TEST(with_a_streamed_key)
 	case_make(&proof_case, &self->rig, GPUSCHED_BLS12_381, bounded_log(11), false);
 	case_load(&proof_case, &self->rig, roomy, GPUSCHED_PROVER_STREAM);
 	EXPECT_EQ(0, resident_sums(proof_case.prover));
+	EXPECT_LT(proof_case.key->points[SUM_B2].count, proof_case.key->signals * 3 / 4);
 	proof_case.prover->piece_size = 2 * KIB;
 	EXPECT_TRUE(proves_exactly(&proof_case));
 	case_free(&proof_case);
@@ -86,6 +87,24 @@ DEVICE_TEST(after_a_yield_amid_the_constraints_or_the_sums)
 					NULL));
 	ASSERT_TRUE(proves_around_rival(&proof_case, &self->rig, key->points[SUM_A].data, NULL));
 	EXPECT_EQ(2, gpusched_runtime_yields(self->rig.runtime));
+	case_free(&proof_case);
+}
+
+/* The host reads the matrix's starts once the second stream's thread has been started. */
+DEVICE_TEST(after_a_yield_of_a_resident_key_on_two_streams)
+{
+	struct proof_case proof_case;
+	struct gpusched_zkey *key;
+	size_t size;
+
+	case_make(&proof_case, &self->rig, GPUSCHED_BN254, bounded_log(14), true);
+	key = proof_case.key;
+	size = key->signals * sizeof(*key->places);
+	key->places = memcpy(allocate(size), key->places, size); /* off the tripwire's page */
+	case_load(&proof_case, &self->rig, (struct rig_settings){ .can_yield = true }, 0);
+	must(gpusched_prover_precompute(proof_case.prover, 0, NULL));
+	ASSERT_TRUE(proves_around_rival(&proof_case, &self->rig, key->matrix.starts, NULL));
+	release(key->places, size);
 	case_free(&proof_case);
 }
 

@@ -83,20 +83,23 @@ static void check_proof(const struct bench *bench)
 static void print_row(struct bench *bench, const char *place, double load_ms, bool has_target)
 {
 	double msms = 0, ntts, proof, ratio;
+	size_t terms = 0;
 
 	check_proof(bench);
 	must(workspace_open(bench->prover, bench->witness, &bench->work));
 	must(compute_quotient(bench->prover, &bench->work));
-	for (int sum = 0; sum < SUMS; sum++)
+	for (int sum = 0; sum < SUMS; sum++) {
 		msms += time_step(bench, sum);
+		terms += bench->key->points[sum].count;
+	}
 	ntts = time_step(bench, STEP_NTTS);
 	workspace_close(bench->prover, &bench->work);
 	proof = time_step(bench, STEP_PROOF);
 	ratio = proof / (msms + ntts);
 
-	printf("| %s | 2^%u | %s | %s | %.0f | %.2f | %.2f | %.2f | %.2f | ",
+	printf("| %s | 2^%u | %s | %zu | %s | %.0f | %.2f | %.2f | %.2f | %.2f | ",
 	       curve_name(bench->made->curve), bench->made->log_size,
-	       bench->made->bits ? "90% bits" : "uniform", place, load_ms, msms, ntts, proof,
+	       bench->made->bits ? "90% bits" : "uniform", terms, place, load_ms, msms, ntts, proof,
 	       ratio);
 	if (has_target)
 		printf("%.2f: %s ", TARGET_RATIO, ratio <= TARGET_RATIO ? "met" : "MISSED");
@@ -109,9 +112,10 @@ void print_heading(void)
 	printf("Times are in ms, and but for loading, medians of %d warm calls. A proof starts from\n"
 	       "the witness in ordinary memory; the MSMs and NTTs alone have theirs on the device.\n"
 	       "Each row's prover first made a proof equal to the one found from the key's\n"
-	       "trapdoor. Loading is what the row adds: parsing, uploading, or making tables.\n\n"
-	       "| Curve | Domain | Witness | Key | Loading | 5 MSMs | 6 NTTs | Proof | Ratio | Target |\n"
-	       "|---|---|---|---|---|---|---|---|---|---|\n",
+	       "trapdoor. Loading is what the row adds: parsing, uploading, or making tables.\n"
+	       "Terms are those of the five MSMs, less the points at infinity of A and B.\n\n"
+	       "| Curve | Domain | Witness | Terms | Key | Loading | 5 MSMs | 6 NTTs | Proof | Ratio | Target |\n"
+	       "|---|---|---|---|---|---|---|---|---|---|---|\n",
 	       REPEATS);
 }
 

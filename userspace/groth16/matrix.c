@@ -60,7 +60,7 @@ int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficien
 		term = ends[read.matrix * key->domain + read.constraint]++;
 		if (term >= matrix->terms)
 			return fail(EINVAL, "the file changed while it was read");
-		matrix->signals[term] = read.signal;
+		matrix->signals[term] = key->places[read.signal];
 		memcpy(matrix->coefficients + term * sizeof(read.value), read.value,
 		       sizeof(read.value));
 	}

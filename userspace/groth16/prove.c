@@ -1,56 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* gpusched_prove(): takes the witness to the device, and blinds the sums that come back. */
+/* gpusched_prove(): draws the blinding, and makes a proof of the five sums. */
 #include <sys/random.h>
 #include "common/error.h"
-#include "common/util.h"
 #include "groth16/prover.h"
-#include "runtime/work.h"
-
-/* Between chances to pause. */
-#define UPLOAD_PIECE (256 * MIB)
-
-/* gpusched_buffer_write() would keep a copy in host memory, in case of a yield. */
-static int upload_piece(struct gpusched_stream *stream, struct gpusched_buffer *buffer,
-			size_t offset, const char *witness, size_t size)
-{
-	void *address;
-	int error = runtime_enter(stream);
-
-	if (error)
-		return error;
-	error = buffer_address(stream, buffer, offset, size, true, &address);
-	if (!error)
-		error = stream_upload(stream, address, witness + offset, size);
-	runtime_leave(stream);
-	return error;
-}
-
-int workspace_open(const struct gpusched_prover *prover, const void *witness,
-		   struct workspace *work)
-{
-	const size_t witness_size = prover->key->signals * GPUSCHED_SCALAR_SIZE;
-	const size_t values_size = POLYNOMIALS * prover->key->domain * GPUSCHED_SCALAR_SIZE;
-	int error;
-
-	*work = (struct workspace){ 0 };
-	error = gpusched_buffer_create(prover->stream, values_size, &work->values);
-	if (!error)
-		error = gpusched_buffer_create(prover->stream, witness_size, &work->witness);
-	if (error == -ENOMEM)
-		return fail(ENOMEM, "the witness and its polynomials need %zu bytes: %s",
-			    witness_size + values_size, gpusched_last_error());
-	for (size_t done = 0; !error && done < witness_size; done += UPLOAD_PIECE)
-		error = upload_piece(prover->stream, work->witness, done, witness,
-				     min_size(UPLOAD_PIECE, witness_size - done));
-	return error;
-}
-
-void workspace_close(const struct gpusched_prover *prover, struct workspace *work)
-{
-	gpusched_buffer_free(prover->stream, work->witness);
-	gpusched_buffer_free(prover->stream, work->values);
-	*work = (struct workspace){ 0 };
-}
 
 /* Sets @out to @scalar times @point, plus two more points. */
 static void multiply_add(const struct group *group, void *out, const uint64_t *scalar,

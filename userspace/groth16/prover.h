@@ -12,7 +12,7 @@ struct gpusched_prover {
 	struct gpusched_stream *second_stream; /* NULL if the sums go one at a time */
 	struct gpusched_bases *bases[SUMS];
 	struct gpusched_buffer *matrix;
-	size_t piece_size; /* the most bytes of the matrix between chances to pause */
+	size_t piece_size; /* the most bytes of the witness or matrix between chances to pause */
 };
 
 /* The values of a, b and c over the domain lie one after another. */
@@ -50,10 +50,12 @@ int compute_sum(const struct gpusched_prover *prover, struct gpusched_stream *st
 int compute_sums(const struct gpusched_prover *prover, const struct workspace *work,
 		 struct any_affine results[SUMS]);
 
-/* prove.c: the workspace is to be closed, also after a failure. */
+/* workspace.c: puts the witness in its places. Close the workspace, also after a failure. */
 int workspace_open(const struct gpusched_prover *prover, const void *witness,
 		   struct workspace *work);
 void workspace_close(const struct gpusched_prover *prover, struct workspace *work);
+
+/* prove.c */
 int prove_with_blinding(const struct gpusched_prover *prover, const void *witness,
 			const struct blinding *blinding, struct gpusched_proof *proof);
 

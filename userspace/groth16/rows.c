@@ -15,6 +15,17 @@ struct loop {
 	const void *params;
 };
 
+static void place_signals(void *context, size_t task)
+{
+	const struct groth16_place_params *params = ((const struct loop *)context)->params;
+	const uint64_t(*from)[SCALAR_LIMBS] = params->from;
+	uint64_t(*to)[SCALAR_LIMBS] = params->to;
+	const size_t end = min_size((task + 1) * ROWS_IN_TASK, params->count);
+
+	for (size_t i = task * ROWS_IN_TASK; i < end; i++)
+		memcpy(to[params->places[i]], from[i], sizeof(*to));
+}
+
 static void evaluate_rows(void *context, size_t task)
 {
 	const struct loop *loop = context;
@@ -67,6 +78,12 @@ static int run_loop(struct gpusched_stream *stream, const char *kernel,
 					     .threads = GROTH16_THREADS,
 					     .params = loop.params,
 				     });
+}
+
+int run_placing(struct gpusched_stream *stream, const struct groth16_place_params *params)
+{
+	return run_loop(stream, "groth16_place", place_signals, params->count,
+			(struct loop){ .params = params });
 }
 
 int run_rows(struct gpusched_stream *stream, enum gpusched_curve curve,

@@ -31,7 +31,7 @@ int compute_sum(const struct gpusched_prover *prover, struct gpusched_stream *st
 		.points = prover->bases[sum] ? NULL : &key->points[sum],
 		.bases = prover->bases[sum],
 		.scalar_buffer = sum == SUM_H ? work->values : work->witness,
-		.first_scalar = sum == SUM_C ? 1 + key->public_signals : 0,
+		.first_scalar = key->first_place[sum],
 	};
 
 	return gpusched_msm(stream, &args, result);

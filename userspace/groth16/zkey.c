@@ -1,22 +1,13 @@
 // SPDX-License-Identifier: MIT
-/*
- * Reading a .zkey file. Its points have the library's layout but no alignment, so
- * threads copy them as they check them. Every size is compared with the file's
- * before anything is allocated.
- */
+/* Reading a .zkey file. Every size is compared with the file's before arrays are allocated. */
 #include "groth16/zkey.h"
 
 #include <gpusched/ntt.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include "common/error.h"
 #include "common/util.h"
 #include "curve/point.h"
 #include "device/host_pages.h"
-#include "device/workers.h"
-
-#define POINTS_IN_TASK ((size_t)1 << 15)
 
 enum protocol {
 	GROTH16 = 1,
@@ -24,19 +15,7 @@ enum protocol {
 	FFLONK = 10
 };
 
-static const char *const sum_names[SUMS] = { "A", "B in G1", "B in G2", "C", "H" };
-
-struct reader {
-	struct gpusched_zkey *key;
-	struct container file;
-	struct span coefficients;
-	struct span points[SUMS];
-
-	/* The first task to fail in the file's order, whatever the timing. */
-	pthread_mutex_t lock;
-	size_t failed_task;
-	char message[256];
-};
+const char *const sum_names[SUMS] = { "A", "B in G1", "B in G2", "C", "H" };
 
 static int check_protocol(const struct container *file)
 {
@@ -50,16 +29,6 @@ static int check_protocol(const struct container *file)
 		return fail(EINVAL, "this is %s key, and only Groth16 keys are supported",
 			    protocol == PLONK ? "a PLONK" : "an FFLONK");
 	return fail(EINVAL, "the key is for unknown protocol %u, and not Groth16", protocol);
-}
-
-static int copy_point(const struct group *group, const void *from, void *to)
-{
-	struct any_affine point;
-	int error = load_point(group, from, &point);
-
-	if (!error && !group->on_curve(&point))
-		return fail(EINVAL, "the point is not on the curve of %s", group->name);
-	return error ? error : store_point(group, &point, to);
 }
 
 static int take_fixed_points(struct gpusched_zkey *key, struct span *header)
@@ -121,25 +90,24 @@ static int read_header(struct gpusched_zkey *key, const struct container *file)
 	return take_fixed_points(key, &header);
 }
 
-static int find_coefficients(struct reader *reader)
+static int find_coefficients(struct gpusched_zkey *key, const struct container *file,
+			     struct span *section)
 {
-	struct span *section = &reader->coefficients;
-	struct matrix *matrix = &reader->key->matrix;
-	int error = container_section(&reader->file, ZKEY_COEFFICIENTS, "coefficients", section);
+	int error = container_section(file, ZKEY_COEFFICIENTS, "coefficients", section);
 
 	if (error)
 		return error;
-	matrix->rows = 2 * reader->key->domain;
-	matrix->terms = take_u32(section);
-	if (section->overrun || section->size != matrix->terms * COEFFICIENT_SIZE)
+	key->matrix.rows = 2 * key->domain;
+	key->matrix.terms = take_u32(section);
+	if (section->overrun || section->size != key->matrix.terms * COEFFICIENT_SIZE)
 		return fail(EINVAL, "section %d (coefficients) counts %zu, but has %zu bytes",
-			    ZKEY_COEFFICIENTS, matrix->terms, section->size);
+			    ZKEY_COEFFICIENTS, key->matrix.terms, section->size);
 	return 0;
 }
 
-static int find_points(struct reader *reader, enum sum sum)
+static int find_points(struct gpusched_zkey *key, const struct container *file, enum sum sum,
+		       struct span *section)
 {
-	struct gpusched_zkey *key = reader->key;
 	struct gpusched_points *points = &key->points[sum];
 
 	*points = (struct gpusched_points){
@@ -148,117 +116,46 @@ static int find_points(struct reader *reader, enum sum sum)
 		.group = sum == SUM_B2 ? GPUSCHED_G2 : GPUSCHED_G1,
 		.count = sum == SUM_H ? key->domain : key->signals,
 	};
-	if (sum == SUM_C)
-		points->count -= 1 + key->public_signals;
 	points->stride = gpusched_point_size(key->curve, points->group);
-	return container_array(&reader->file, ZKEY_FIRST_SUM + sum, sum_names[sum], points->count,
-			       points->stride, &reader->points[sum]);
+	return container_array(file, ZKEY_FIRST_SUM + sum, sum_names[sum],
+			       points->count - signals_left_out(key, sum), points->stride, section);
 }
 
-static int allocate_arrays(struct gpusched_zkey *key)
+static int read_key(struct gpusched_zkey *key, const struct container *file, unsigned int threads)
 {
-	size_t size = matrix_size(&key->matrix);
-	void *memory;
-	char *next;
+	struct file_arrays arrays;
+	int error = check_protocol(file);
 
-	for (enum sum sum = 0; sum < SUMS; sum++)
-		size += points_size(&key->points[sum]);
-	key->memory_size = round_up(size, host_page_size());
-	if (host_pages_map(key->memory_size, &memory))
-		return fail(ENOMEM, "no host memory for a key of %zu bytes", size);
-	next = key->memory = memory;
-	for (enum sum sum = 0; sum < SUMS; sum++) {
-		key->points[sum].data = next;
-		next += points_size(&key->points[sum]);
-	}
-	matrix_place(&key->matrix, next);
-	return 0;
-}
-
-static size_t tasks_for(const struct gpusched_points *points)
-{
-	return div_round_up(points->count, POINTS_IN_TASK);
-}
-
-static int copy_points(const struct reader *reader, size_t task)
-{
-	const struct gpusched_points *points = reader->key->points;
-	const struct group *group;
-	enum sum sum = 0;
-	size_t end;
-
-	for (; task >= tasks_for(points); sum++)
-		task -= tasks_for(points++);
-	group = curve_group(points->curve, points->group);
-	end = min_size((task + 1) * POINTS_IN_TASK, points->count);
-	for (size_t i = task * POINTS_IN_TASK; i < end; i++)
-		if (copy_point(group, reader->points[sum].bytes + i * points->stride,
-			       (char *)points->data + i * points->stride))
-			return fail(EINVAL, "section %d (%s), point %zu: %s", ZKEY_FIRST_SUM + sum,
-				    sum_names[sum], i, gpusched_last_error());
-	return 0;
-}
-
-static void run_task(void *context, size_t task)
-{
-	struct reader *reader = context;
-	int error = task ? copy_points(reader, task - 1)
-			 : matrix_fill(reader->key, reader->coefficients.bytes);
-
-	pthread_mutex_lock(&reader->lock);
-	if (error && task < reader->failed_task) {
-		reader->failed_task = task;
-		snprintf(reader->message, sizeof(reader->message), "%s", gpusched_last_error());
-	}
-	pthread_mutex_unlock(&reader->lock);
-}
-
-static int fill_arrays(struct reader *reader, unsigned int threads)
-{
-	struct workers *workers;
-	size_t tasks = 1;
-	int error = workers_start(min_size(threads, MAX_WORKERS), &workers);
-
-	if (error)
-		return error;
-	for (enum sum sum = 0; sum < SUMS; sum++)
-		tasks += tasks_for(&reader->key->points[sum]);
-	reader->failed_task = tasks;
-	workers_run(workers, MAX_WORKERS, tasks, run_task, reader);
-	workers_stop(workers);
-	return reader->failed_task < tasks ? fail(EINVAL, "%s", reader->message) : 0;
+	if (!error)
+		error = read_header(key, file);
+	if (!error)
+		error = find_coefficients(key, file, &arrays.coefficients);
+	for (enum sum sum = 0; !error && sum < SUMS; sum++)
+		error = find_points(key, file, sum, &arrays.points[sum]);
+	return error ? error : load_arrays(key, &arrays, threads);
 }
 
 int gpusched_zkey_parse(const void *bytes, size_t size, unsigned int threads,
 			struct gpusched_zkey **key)
 {
-	struct reader reader = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct gpusched_zkey *made;
+	struct container file;
 	int error;
 
 	if (!key)
 		return fail(EINVAL, "the place for the key is NULL");
 	*key = NULL;
-	reader.key = calloc(1, sizeof(*reader.key));
-	if (!reader.key)
-		return fail(ENOMEM, "no host memory for a key");
-
-	error = container_open(&reader.file, bytes, size, "zkey");
-	if (!error)
-		error = check_protocol(&reader.file);
-	if (!error)
-		error = read_header(reader.key, &reader.file);
-	if (!error)
-		error = find_coefficients(&reader);
-	for (enum sum sum = 0; !error && sum < SUMS; sum++)
-		error = find_points(&reader, sum);
-	if (!error)
-		error = allocate_arrays(reader.key);
-	if (!error)
-		error = fill_arrays(&reader, threads);
+	error = container_open(&file, bytes, size, "zkey");
 	if (error)
-		gpusched_zkey_free(reader.key);
+		return error;
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return fail(ENOMEM, "no host memory for a key");
+	error = read_key(made, &file, threads);
+	if (error)
+		gpusched_zkey_free(made);
 	else
-		*key = reader.key;
+		*key = made;
 	return error;
 }
 

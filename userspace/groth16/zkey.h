@@ -16,7 +16,7 @@ enum zkey_section {
 	ZKEY_FIRST_SUM, /* the points of each enum sum follow */
 };
 
-/* A proof's MSMs: over all signals (three), the private signals, and the quotient's values. */
+/* A proof's MSMs: four over signals, and one over the quotient's values. */
 enum sum {
 	SUM_A,
 	SUM_B1,
@@ -48,9 +48,15 @@ struct gpusched_zkey {
 	size_t public_signals;
 	size_t domain;
 	struct any_affine alpha1, beta1, beta2, delta1, delta2;
+	/*
+	 * A signal that no row of A uses has infinity for its point, and so for B. Often that is
+	 * half of them. So signals are reordered, which makes each sum's others one stretch.
+	 */
+	uint32_t *places; /* for each signal of the file */
+	size_t first_place[SUMS];
 	struct gpusched_points points[SUMS];
-	struct matrix matrix;
-	/* Holds the points and the matrix. */
+	struct matrix matrix; /* its signals are places */
+	/* Holds all the arrays. */
 	char *memory;
 	size_t memory_size;
 };
@@ -72,6 +78,22 @@ static inline size_t points_size(const struct gpusched_points *points)
 {
 	return points->count * points->stride;
 }
+
+/* The file has no points of C for the constant and the public signals. */
+static inline size_t signals_left_out(const struct gpusched_zkey *key, enum sum sum)
+{
+	return sum == SUM_C ? 1 + key->public_signals : 0;
+}
+
+extern const char *const sum_names[SUMS];
+
+struct file_arrays {
+	struct span coefficients;
+	struct span points[SUMS];
+};
+
+/* Checks and copies arrays whose sizes agree with the key's header. */
+int load_arrays(struct gpusched_zkey *key, const struct file_arrays *arrays, unsigned int threads);
 
 /* Checks the file's coefficients, and sorts them into the key's zeroed matrix. */
 int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficients);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// No private signal at all, so one of the five sums has no terms.
+// No private signal at all, so that the key has an empty section.
 pragma circom 2.0.0;
 
 template Bare() {
