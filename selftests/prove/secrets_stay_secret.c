@@ -15,13 +15,13 @@ static struct draw {
 	uint64_t limbs[SCALAR_LIMBS];
 } * draws, *draws_end;
 
-ssize_t getrandom(void *buffer, size_t size, unsigned int flags)
+ssize_t getrandom(void *buffer, size_t length, unsigned int flags)
 {
-	if (draws == draws_end || size != sizeof(draws->limbs))
-		return syscall(SYS_getrandom, buffer, size, flags);
-	memcpy(buffer, draws->limbs, size);
+	if (draws == draws_end || length != sizeof(draws->limbs))
+		return syscall(SYS_getrandom, buffer, length, flags);
+	memcpy(buffer, draws->limbs, length);
 	errno = draws++->error;
-	return errno ? -1 : (ssize_t)size;
+	return errno ? -1 : (ssize_t)length;
 }
 
 DEVICE_TEST(blinding_is_what_getrandom_gives)

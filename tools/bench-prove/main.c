@@ -98,7 +98,8 @@ int main(int argc, char **argv)
 	struct gpusched_claim *claim;
 
 	parse_options(&settings, argc, argv);
-	options.flags = settings.write || cuda_driver_load() ? GPUSCHED_NO_GPU : 0;
+	/* The claim can yield, as the command's does. */
+	options.flags = settings.write || cuda_driver_load() ? GPUSCHED_NO_GPU : GPUSCHED_CAN_YIELD;
 	must(gpusched_claim_acquire(&options, GPUSCHED_FOREVER, &claim));
 	must(gpusched_runtime_open(claim, NULL, &runtime));
 	settings.model.stream = gpusched_runtime_stream(runtime, 0);
