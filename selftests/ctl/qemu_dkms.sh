@@ -51,7 +51,7 @@ spare_further_compiling() {
 		#!/bin/sh -e
 		case "\$*" in *' modules') ;; *) exec /usr/bin/make "\$@" ;; esac
 		for word; do case \$word in M=*) cd "\${word#M=}" ;; esac; done
-		for part in Kbuild kmod include; do diff -r "\$part" "$tree/\$part"; done
+		for part in Kbuild kmod include; do diff -r -x '.*' "\$part" "$tree/\$part"; done
 		cp "$MODULE" .
 	END
 	chmod +x /usr/local/sbin/make
