@@ -29,8 +29,18 @@ if [ -z "${GUEST_KERNEL:-}" ]; then
 fi
 
 cp -R "$1/old" "$1/new" "$1/clone" /run/tmp
-tree=$PWD
+mkdir /run/tmp/built
+cp -R Kbuild kmod include "$MODULE" /run/tmp/built
 cd /run/tmp || exit
+# Otherwise dpkg spends minutes on the lists of this machine's other packages.
+cp /var/lib/dpkg/status .
+mount -t tmpfs -o mode=755 none /var/lib/dpkg
+mkdir /var/lib/dpkg/info /var/lib/dpkg/updates
+mv status /var/lib/dpkg
+echo 1 >/var/lib/dpkg/info/format
+dpkg-query -W -f '${binary:Package}\n' | while read -r name; do
+	: >"/var/lib/dpkg/info/$name.list"
+done
 STAY='echo held; exec cat'
 PACKAGES='gpusched-dkms gpusched libgpusched-dev libgpusched-compute0 libgpusched0'
 
@@ -51,8 +61,8 @@ spare_further_compiling() {
 		#!/bin/sh -e
 		case "\$*" in *' modules') ;; *) exec /usr/bin/make "\$@" ;; esac
 		for word; do case \$word in M=*) cd "\${word#M=}" ;; esac; done
-		for part in Kbuild kmod include; do diff -r -x '.*' "\$part" "$tree/\$part"; done
-		cp "$MODULE" .
+		for part in Kbuild kmod include; do diff -r -x '.*' "\$part" "/run/tmp/built/\$part"; done
+		cp /run/tmp/built/gpusched.ko .
 	END
 	chmod +x /usr/local/sbin/make
 }
@@ -145,5 +155,6 @@ for check in installing_builds_the_module boot_loads_it_and_registers_the_cards 
 	without_the_module_the_broker_serves the_brokers_unit_keeps_claims_over_a_kill \
 	removal_leaves_nothing dkms_installs_from_a_clone; do
 	tap_check "$(echo "$check" | tr _ ' ')" "$check"
+	[ "$tap_status" = 0 ] || break # each step builds on the last
 done
 tap_done
