@@ -172,6 +172,16 @@ TEST_F(restart, keeps_cards_drains_and_the_policy_and_reuses_no_number)
 	EXPECT_EQ(3, id);
 }
 
+TEST_F(restart, keeps_a_claim_without_a_lock_whose_card_was_removed)
+{
+	struct gpusched_claim *claim = hold(OPTIONS(.min_cards = 2, .flags = GPUSCHED_NO_LOCK));
+
+	ASSERT_EQ(0, gpusched_card_remove(rig.arbiter, 0));
+	restart_broker();
+	EXPECT_EQ(1, entry_of(gpusched_claim_id(claim)).state.cards.count);
+	EXPECT_EQ(GPUSCHED_HELD, gpusched_claim_update(claim));
+}
+
 TEST_F(restart, takes_other_cards_only_once_no_claim_is_left)
 {
 	struct gpusched_claim *claim = hold(OPTIONS());

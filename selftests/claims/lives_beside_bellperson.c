@@ -131,6 +131,17 @@ TEST_F(files, for_priority_counts_as_an_urgent_claim)
 	EXPECT_TRUE(is_left_alone(holder));
 }
 
+TEST_F(files, for_priority_holds_up_a_claim_that_was_waiting_already)
+{
+	struct gpusched_claim *holder = hold(EVERY_CARD), *waiter = enqueue(EVERY_CARD);
+	int old = old_prover_lock(PRIORITY_FILE, LOCK_EX);
+
+	release(holder);
+	EXPECT_EQ(-ETIMEDOUT, gpusched_claim_wait(waiter, gpusched_deadline_after(0.05)));
+	close(old);
+	EXPECT_EQ(0b11, granted(waiter));
+}
+
 TEST_F(files, for_priority_is_taken_by_an_urgent_claim_that_an_old_prover_holds_up)
 {
 	struct gpusched_claim *bystander = hold(OPTIONS(.flags = GPUSCHED_CAN_YIELD, ON(0)));

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-$(call program,gpuschedd,tools/gpuschedd/main.c,$(LIBGPUSCHED))
+$(call program,gpuschedd,$(wildcard tools/gpuschedd/*.c),$(LIBGPUSCHED))

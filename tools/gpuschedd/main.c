@@ -19,9 +19,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include "claims/on_demand.h"
+#include "claims/protocol.h"
+#include "users_brokers.h"
 
 #define EXIT_USAGE 2
-#define SYSTEM_FOLDER "/run/gpusched"
 /* A broker that was just killed holds its files for a moment. */
 #define OPEN_ATTEMPTS 100
 #define OPEN_RETRY_US 10000
@@ -279,6 +280,8 @@ int main(int argc, char **argv)
 	if (on_demand)
 		ready = start_detaching();
 	choose_cards(virtual_count, &options);
+	if (strcmp(options.socket, GPUSCHED_SYSTEM_SOCKET) == 0)
+		await_users_brokers();
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGINT, &action, NULL);
 	broker = open_broker(&options);

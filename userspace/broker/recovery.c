@@ -106,6 +106,20 @@ static int find_owner(struct gpusched_broker *broker, struct client *client)
 											  : 0;
 }
 
+/* A card may be removed under a claim without a lock, whose record then still names it. */
+static void drop_removed_cards(const struct gs_core *core, struct gpusched_card_set *set)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < set->count && i < GPUSCHED_MAX_CARDS; i++) {
+		const struct gs_card *card = gs_card_from(core, set->ids[i]);
+
+		if (card && card->entry.id == set->ids[i])
+			set->ids[kept++] = set->ids[i];
+	}
+	set->count = kept;
+}
+
 static int restore_claim(struct gpusched_broker *broker, size_t slot)
 {
 	struct claim_record record = *state_claim(&broker->state, slot);
@@ -121,6 +135,8 @@ static int restore_claim(struct gpusched_broker *broker, size_t slot)
 	fate = find_owner(broker, client);
 	if (fate && fate != -ESRCH)
 		return fate;
+	if (record.entry.terms.flags & GPUSCHED_CLAIM_NO_LOCK)
+		drop_removed_cards(&broker->core, &record.entry.state.cards);
 	/* A dead holder is restored too, so that its cards remember its death. */
 	if ((held || !fate) &&
 	    gs_claim_restore(&broker->core, &claim->core, &record.entry, broker->now) != 0) {

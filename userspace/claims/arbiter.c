@@ -14,6 +14,7 @@
 #include "common/util.h"
 
 #define MODULE_IN_SYSFS "/sys/class/misc/gpusched"
+#define NODE_FLAGS (O_RDWR | O_CLOEXEC | O_NOCTTY)
 
 static int set_address(struct arbiter_address *address, const char *path, bool is_module)
 {
@@ -33,38 +34,45 @@ static bool exists(const char *path)
 	return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
-int arbiter_locate(struct arbiter_address *address)
+int arbiter_locate(struct arbiter_address *address, int *node)
 {
 	const char *socket = environment_or("GPUSCHED_SOCKET", NULL);
 
+	*node = socket ? -1 : open(GPUSCHED_MODULE_NODE, NODE_FLAGS);
 	if (socket)
 		return set_address(address, socket, false);
-	if (exists(GPUSCHED_MODULE_NODE))
+	if (*node >= 0 || (errno != ENOENT && exists(GPUSCHED_MODULE_NODE)))
 		return set_address(address, GPUSCHED_MODULE_NODE, true);
 	if (exists(GPUSCHED_SYSTEM_SOCKET))
 		return set_address(address, GPUSCHED_SYSTEM_SOCKET, false);
 	if (access(MODULE_IN_SYSFS, F_OK) == 0)
 		return set_address(address, GPUSCHED_MODULE_NODE, true);
+	/* Its socket is missing while it starts or restarts, which takes seconds with many cards.
+	 */
+	if (exists(SYSTEM_FOLDER))
+		return set_address(address, GPUSCHED_SYSTEM_SOCKET, false);
 	address->is_module = false;
 	address->on_demand = true;
 	return gpusched_user_socket(geteuid(), address->path, sizeof(address->path));
 }
 
-int arbiter_new(const struct arbiter_address *address, struct gpusched_arbiter **result)
+int arbiter_new(const struct arbiter_address *address, int node, struct gpusched_arbiter **result)
 {
 	struct gpusched_arbiter *arbiter = malloc(sizeof(*arbiter));
 
-	if (!arbiter)
+	if (!arbiter) {
+		close_once(&node);
 		return fail(ENOMEM, "out of memory for an arbiter's handle");
+	}
 	memset(arbiter, 0, offsetof(struct gpusched_arbiter, address));
 	set_address(&arbiter->address, address->path, address->is_module);
 	arbiter->address.on_demand = address->on_demand;
-	arbiter->fd = -1;
+	arbiter->fd = node;
 	arbiter->lifeline = -1;
 	arbiter->watcher = -1;
-	arbiter->pid = getpid();
 	arbiter->patience = CALL_PATIENCE;
 	if (!address->is_module) {
+		arbiter->pid = getpid();
 		arbiter->uid = geteuid();
 		/* Tokens need only differ among one user's processes. */
 		if (getrandom(&arbiter->next_token, sizeof(arbiter->next_token), GRND_NONBLOCK) < 0)
@@ -78,7 +86,7 @@ static int open_node(struct gpusched_arbiter *arbiter)
 {
 	const char *path = arbiter->address.path;
 
-	arbiter->fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+	arbiter->fd = open(path, NODE_FLAGS);
 	if (arbiter->fd >= 0)
 		return 0;
 	if (errno == EACCES || errno == EPERM)
@@ -152,12 +160,12 @@ int arbiter_call(struct gpusched_arbiter *arbiter, uint32_t command, void *argum
 	return 0;
 }
 
-static int address_of(const char *path, struct arbiter_address *address)
+static int address_of(const char *path, struct arbiter_address *address, int *node)
 {
 	struct stat status;
 
 	if (!path)
-		return arbiter_locate(address);
+		return arbiter_locate(address, node);
 	if (stat(path, &status) != 0)
 		return fail(errno == ENOENT ? ENODEV : errno, "no arbiter at %s: %m", path);
 	if (!S_ISCHR(status.st_mode) && !S_ISSOCK(status.st_mode))
@@ -169,14 +177,14 @@ int gpusched_arbiter_open(const char *path, unsigned int flags, struct gpusched_
 {
 	struct arbiter_address address = { 0 };
 	struct gpusched_arbiter *arbiter;
-	int error;
+	int error, node = -1;
 
 	*result = NULL;
 	if (flags & ~GPUSCHED_START_BROKER)
 		return fail(EINVAL, "unknown arbiter flags %#x", flags);
-	error = address_of(path, &address);
+	error = address_of(path, &address, &node);
 	if (!error)
-		error = arbiter_new(&address, &arbiter);
+		error = arbiter_new(&address, node, &arbiter);
 	if (error)
 		return error;
 	arbiter->may_start = flags & GPUSCHED_START_BROKER;

@@ -43,9 +43,10 @@ struct message {
 };
 
 /* arbiter.c */
-int arbiter_locate(struct arbiter_address *address);
-/* Makes a handle that is not yet connected. */
-int arbiter_new(const struct arbiter_address *address, struct gpusched_arbiter **result);
+/* Opening the module's node is how it is looked for, so *@node gets that descriptor, or -1. */
+int arbiter_locate(struct arbiter_address *address, int *node);
+/* Makes a handle, which takes over @node. With -1 it is not yet connected. */
+int arbiter_new(const struct arbiter_address *address, int node, struct gpusched_arbiter **result);
 /* Connects unless it is connected, giving a broker its patience. */
 int arbiter_connect(struct gpusched_arbiter *arbiter);
 /* The first reply to a request, from a broker that may restart meanwhile. */

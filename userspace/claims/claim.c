@@ -55,7 +55,7 @@ static int take_lock_files(struct gpusched_claim *claim, size_t count, uint64_t 
 	int error;
 
 	*taken = UINT64_MAX;
-	if (!claim_is_urgent(claim) && priority_file_is_taken())
+	if (!claim_is_urgent(claim) && !claim->priority_file_was_free && priority_file_is_taken())
 		return -EBUSY;
 	error = lock_files_take(&claim->files, claim->cards, count, taken);
 	if (error == -EBUSY && claim_is_urgent(claim))

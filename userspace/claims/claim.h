@@ -62,6 +62,7 @@ struct gpusched_claim {
 	uint64_t backoff;
 	uint64_t next_priority_probe;
 	unsigned int priority_sightings;
+	bool priority_file_was_free; /* during the submission, and for no later grant */
 
 	int module_fd;
 	struct gpusched_status *module_cards;

@@ -50,17 +50,35 @@ static int take_notices(struct gpusched_claim *claim, bool from_socket)
 	return 0;
 }
 
-static int call(struct gpusched_claim *claim, uint32_t type, const void *request, size_t size,
-		int *result)
+static int take_reply(struct gpusched_claim *claim, uint32_t type, int *result)
 {
 	struct message reply;
-	int error = link_call(claim->arbiter, type, request, size, &reply);
+	int error = link_await(claim->arbiter, type, &reply);
 
 	if (error)
 		return error;
 	*result = reply.header.result;
 	error = take_report(claim, &reply);
 	return error ? error : take_notices(claim, false);
+}
+
+static int call(struct gpusched_claim *claim, uint32_t type, const void *request, size_t size,
+		int *result)
+{
+	return link_send(claim->arbiter, type, request, size) ?: take_reply(claim, type, result);
+}
+
+/* The priority file is probed while the broker works. */
+static int send_claim(struct gpusched_claim *claim, const struct claim_request *request,
+		      int *refusal)
+{
+	int error = link_send(claim->arbiter, GPUSCHED_IOC_CLAIM, request, sizeof(*request));
+
+	if (error)
+		return error;
+	claim->priority_file_was_free = claim_heeds_lock_files(claim) && !claim_is_urgent(claim) &&
+					!priority_file_is_taken();
+	return take_reply(claim, GPUSCHED_IOC_CLAIM, refusal);
 }
 
 static int broker_submit(struct gpusched_claim *claim, int *refusal)
@@ -75,7 +93,7 @@ static int broker_submit(struct gpusched_claim *claim, int *refusal)
 		if (error)
 			return error;
 		claim->token = request.token;
-		error = call(claim, GPUSCHED_IOC_CLAIM, &request, sizeof(request), refusal);
+		error = send_claim(claim, &request, refusal);
 		request.flags = CLAIM_RESUME;
 	} while (link_may_recover(error) && monotonic_ns() < give_up);
 	if (!error && *refusal)

@@ -105,7 +105,7 @@ int claim_check_deadlock(const struct gpusched_claim *claim)
 	survey.terms = &claim->terms;
 	survey.status = NULL;
 	survey.group = 0;
-	error = arbiter_new(&claim->arbiter->address, &arbiter);
+	error = arbiter_new(&claim->arbiter->address, -1, &arbiter);
 	if (error)
 		return error;
 	arbiter->patience = CLAIM_PATIENCE;

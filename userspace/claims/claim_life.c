@@ -48,14 +48,15 @@ static void grant_own_card(struct gpusched_claim *claim)
 static int find_arbiter(struct gpusched_claim *claim)
 {
 	struct arbiter_address address;
-	int error = arbiter_locate(&address);
+	int node;
+	int error = arbiter_locate(&address, &node);
 
 	if (error)
 		return error;
 	if (!address.is_module)
 		claim->arbiter = registry_take_connection(&address, claim->owner);
 	if (!claim->arbiter)
-		error = arbiter_new(&address, &claim->arbiter);
+		error = arbiter_new(&address, node, &claim->arbiter);
 	if (error)
 		return error;
 	claim->arbiter->may_start = true;
@@ -110,6 +111,7 @@ static int join_queue(struct gpusched_claim *claim)
 	if (claim->arbiter->started)
 		tell_of_broker(claim);
 	error = claim_advance(claim, false, false);
+	claim->priority_file_was_free = false;
 	return error < 0 ? error : 0;
 }
 

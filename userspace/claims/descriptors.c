@@ -14,6 +14,8 @@
 #include <unistd.h>
 #include "common/util.h"
 
+#define SHORT_MESSAGE 1024
+
 union fd_control {
 	char bytes[CMSG_SPACE(sizeof(int))];
 	struct cmsghdr header;
@@ -28,11 +30,26 @@ void close_once(int *fd)
 		close(old);
 }
 
+/* Copying a short message costs less than the two more structs that sendmsg() reads. */
+static bool join(const struct iovec *parts, size_t count, char *joined, size_t *size)
+{
+	*size = 0;
+	for (size_t i = 0; i < count; *size += parts[i++].iov_len) {
+		if (parts[i].iov_len > SHORT_MESSAGE - *size)
+			return false;
+		if (parts[i].iov_len)
+			memcpy(joined + *size, parts[i].iov_base, parts[i].iov_len);
+	}
+	return true;
+}
+
 ssize_t send_with_fd(int socket, struct iovec *parts, size_t count, int passed)
 {
 	struct msghdr message = { .msg_iov = parts, .msg_iovlen = count };
 	union fd_control control = { { 0 } };
+	char joined[SHORT_MESSAGE];
 	ssize_t sent;
+	size_t size;
 
 	if (passed >= 0) {
 		control.header.cmsg_len = CMSG_LEN(sizeof(passed));
@@ -42,7 +59,10 @@ ssize_t send_with_fd(int socket, struct iovec *parts, size_t count, int passed)
 		message.msg_control = &control;
 		message.msg_controllen = sizeof(control);
 	}
-	sent = sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+	if (passed < 0 && join(parts, count, joined, &size))
+		sent = send(socket, joined, size, MSG_NOSIGNAL | MSG_DONTWAIT);
+	else
+		sent = sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 	return sent < 0 ? -errno : sent;
 }
 

@@ -27,7 +27,7 @@ static int subscribe(struct gpusched_arbiter *broker)
 
 static int listen_to_broker(struct gpusched_events *events, const struct arbiter_address *address)
 {
-	int error = arbiter_new(address, &events->broker);
+	int error = arbiter_new(address, -1, &events->broker);
 
 	if (error)
 		return error;

@@ -219,6 +219,9 @@ static int explain_dial(const struct arbiter_address *address, int error)
 
 	if (error == ENOENT && address->on_demand)
 		return fail(ENODEV, "this host has no arbiter: neither the module nor a broker");
+	if (error == ENOENT && strcmp(path, GPUSCHED_SYSTEM_SOCKET) == 0)
+		return fail(ECONNREFUSED, "no broker answers at %s; start gpuschedd, or remove %s",
+			    path, SYSTEM_FOLDER " if this host is to do without it");
 	if (error == ENOENT)
 		return fail(ENODEV, "there is no broker at %s: no such socket", path);
 	if (error == ECONNREFUSED || error == EAGAIN)

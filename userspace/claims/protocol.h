@@ -10,6 +10,9 @@
 #include <linux/gpusched.h>
 #include <stdint.h>
 
+/* Of GPUSCHED_SYSTEM_SOCKET. While it exists, no broker is started on demand. */
+#define SYSTEM_FOLDER "/run/gpusched"
+
 #define PROTOCOL_VERSION 1
 #define REQUEST_BODY_MAX 4080
 #define REPLY_BODY_MAX (1u << 28)
