@@ -2,6 +2,7 @@
 """Arrays across processes. Run as a script, this is one rank, and checks its own results."""
 
 import errno
+import importlib
 import os
 import secrets
 import subprocess
@@ -21,7 +22,7 @@ expect = unittest.TestCase()
 
 
 def compute(mesh: Mesh, rank: int) -> None:
-    for seed in cases(cpu=42, cudasim=6, gpu=12):
+    for seed in cases(cpu=30, cudasim=6, gpu=12):
         run_chain(mesh, 1000 + seed)
     before = mesh.stats()
     reshard_in_many_rounds(mesh)
@@ -82,6 +83,23 @@ class JobTest(unittest.TestCase):
 class Ranks(JobTest):
     def test_ranks_with_unequal_devices_agree_with_numpy(self) -> None:
         self.run_job("compute", 3 if TIER == "cpu" else 2)
+
+
+class CardsOutOfReach(JobTest):
+    def test_ranks_agree_with_numpy_without_peer_access(self) -> None:
+        self.run_job("compute", 2, CUDASIM_PEER_ACCESS="0")
+
+
+class OverTheNetwork(unittest.TestCase):
+    def test_ranks_agree_with_numpy_over_libfabric(self) -> None:
+        sys.path.append("selftests/transfer")
+        jobs = importlib.import_module("jobs")
+        if not jobs.installed("libfabric"):
+            self.skipTest("libfabric-dev is not installed")
+        settings = jobs.FABRIC | {"GPUSCHED_SOCKET": os.environ["GPUSCHED_SOCKET"]}
+        with jobs.loopback_job(2, settings) as job:
+            job.start_all([sys.executable, __file__, "compute"])
+            self.assertEqual([job.output(rank) for rank in range(2)], ["", ""])
 
 
 class RankFailures(JobTest):

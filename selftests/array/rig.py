@@ -8,16 +8,17 @@ import tempfile
 import time
 import unittest
 from collections.abc import Iterator
-from ctypes import c_void_p
+from ctypes import c_uint64, c_void_p
 from pathlib import Path
 
-from arrays import BUILD, Backend, Mesh, acquire, library
+from arrays import BUILD, Backend, Mesh, acquire, call, library
 
 TIER = os.environ["ARRAY_TEST_TIER"]
 # Multiplies the number of random cases, for a longer search.
 EFFORT = int(os.environ.get("ARRAY_TEST_EFFORT", "1"))
 CAN_YIELD, IGNORE_LOCK_FILES = 1 << 0, 1 << 4
 BACKGROUND = -1
+DEVICE_MEMORY = 3
 SHARE = 512 << 20
 # Under it, pieces have 32 KiB, so that small arrays take several rounds.
 TIGHT_BUDGET = 1 << 20
@@ -64,6 +65,17 @@ def open_mesh(
         library.gpusched_claim_release(claim)
 
 
+def bytes_in_use(mesh: Mesh) -> int:
+    """In this process's devices, once queued frees have taken effect."""
+    total, size_cap_and_use = 0, (c_uint64 * 3)(24)
+    for device in range(mesh.devices):
+        stream = c_void_p(library.gpusched_mesh_stream(mesh.handle, device))
+        call("memory_trim", stream, DEVICE_MEMORY)
+        call("memory_get_stats", stream, DEVICE_MEMORY, size_cap_and_use)
+        total += size_cap_and_use[2]
+    return total
+
+
 class MeshTest(unittest.TestCase):
     """The tests of a class share a mesh of three devices."""
 
@@ -75,3 +87,4 @@ class MeshTest(unittest.TestCase):
 
     def tearDown(self) -> None:
         self.mesh.clear()
+        self.assertEqual(bytes_in_use(self.mesh), 0)

@@ -6,15 +6,15 @@ import unittest
 
 import tap
 from arrays import call
-from ranks import RankFailures, Ranks
+from ranks import CardsOutOfReach, OverTheNetwork, RankFailures, Ranks
 from refusals import Refusals
 from rig import TIER, private_broker
 from sharing import BesideCupy, Sharing
 from values import Conditions, Values
 
 CLASSES = {
-    "cpu": [Values, Conditions, Refusals, Sharing, Ranks, RankFailures],
-    "cudasim": [Values, Conditions, Ranks],
+    "cpu": [Values, Conditions, Refusals, Sharing, Ranks, OverTheNetwork, RankFailures],
+    "cudasim": [Values, Conditions, Ranks, CardsOutOfReach],
     "gpu": [BesideCupy, Values, Conditions, Sharing, Ranks],
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Results, in one process."""
 
+import errno
 import itertools
 import random
 import subprocess
@@ -12,7 +13,7 @@ import model
 import numpy as np
 from arrays import ALL, BUILD, MODULI, Mesh, Mode, Operation, Type, call, lengths, library
 from chains import run_chain
-from rig import TIER, TIGHT_BUDGET, MeshTest, cases, open_mesh
+from rig import TIER, TIGHT_BUDGET, MeshTest, bytes_in_use, cases, open_mesh
 
 
 def reshard_in_many_rounds(mesh: Mesh) -> None:
@@ -28,7 +29,7 @@ def reshard_in_many_rounds(mesh: Mesh) -> None:
 
 class Values(MeshTest):
     def test_random_chains_match_numpy_and_python(self) -> None:
-        for seed in cases(cpu=300, cudasim=30, gpu=180):
+        for seed in cases(cpu=600, cudasim=120, gpu=180):
             run_chain(self.mesh, seed)
 
     def test_special_floats_behave_as_in_numpy(self) -> None:
@@ -164,11 +165,42 @@ class Conditions(unittest.TestCase):
             self.assertEqual(call("runtime_yields", mesh.runtime), 1)
             model.check(array.derive("matmul", array.handle), values @ values)
 
-    def test_cancelled_work_leaves_operands_alone(self) -> None:
+    def test_cancelled_work_leaves_arrays_whole(self) -> None:
         with open_mesh(3) as mesh:
-            array, values = model.random_array(random.Random(6), mesh, Type.INT32, (9, 9))
-            library.gpusched_runtime_cancel(mesh.runtime)
-            self.assertRaisesRegex(OSError, "cancelled", array.derive, "matmul", array.handle)
-            self.assertRaisesRegex(OSError, "cancelled", model.download, array)
-            library.gpusched_runtime_resume(mesh.runtime)
-            model.check(array, values)
+            values = np.arange(1, 82).reshape(9, 9)
+            array = model.upload(mesh, mesh.map("replicated", (9, 9)), Type.INT64, values)
+            for mode, next_mode in ((Mode.REPLICA, Mode.SUM), (Mode.SUM, Mode.PROD)):
+                array.call("change_mode", mode)
+                library.gpusched_runtime_cancel(mesh.runtime)
+                for work in (
+                    (array.derive, "matmul", array.handle),
+                    (array.call, "change_mode", next_mode),
+                    (array.compute, Operation.COPY, bytes(8)),
+                    (array.compute, Operation.ADD, array, array),
+                    (model.download, array),
+                ):
+                    self.assertRaisesRegex(OSError, "cancelled", *work)
+                library.gpusched_runtime_resume(mesh.runtime)
+                model.check(array, values)
+
+    def test_running_out_of_memory_at_any_point_loses_nothing(self) -> None:
+        values, outcomes = np.arange(64 * 64).reshape(64, 64), set()
+        with open_mesh(1, TIGHT_BUDGET) as mesh:
+            for ballast in range(TIGHT_BUDGET // 2, TIGHT_BUDGET * 15 // 16, 40000):
+                where = mesh.map_of((64, 64), [(0, (slice(None),) * 2)] * 2)
+                array = model.upload(mesh, where, Type.INT64, values)
+                array.call("change_mode", Mode.SUM)
+                try:
+                    mesh.create(mesh.map("replicated", [ballast // 8]), Type.INT64)
+                    array.derive("reduce", Mode.PROD, 0)
+                    array.derive("matmul", array.handle)
+                    array.call("change_mode", Mode.MAX)
+                    outcomes.add(0)
+                except OSError as error:
+                    outcomes.add(error.errno)
+                while len(mesh.arrays) > 1:
+                    mesh.arrays[-1].free()
+                model.check(array, values)
+                mesh.clear()
+                self.assertEqual(bytes_in_use(mesh), 0)
+        self.assertEqual(outcomes, {0, errno.ENOMEM})

@@ -66,6 +66,24 @@ int array_on_new_map(struct gpusched_map *map, const struct element_type *type,
 	return err;
 }
 
+int array_rewrite(struct gpusched_array *array, enum gpusched_mode mode,
+		  int (*rewrite)(const struct gpusched_array *array, size_t index,
+				 const void *context),
+		  const void *context)
+{
+	struct gpusched_stream *stream = array->map->mesh->streams[0];
+	int err = runtime_enter(stream);
+
+	if (err)
+		return err;
+	array->storage->mode = mode;
+	for (size_t i = 0; !err && i < array->map->count; i++)
+		if (part_is_here(&array->parts[i]))
+			err = rewrite(array, i, context);
+	runtime_leave(stream);
+	return err;
+}
+
 void storage_put(struct storage *storage, const struct part *parts)
 {
 	/* Whoever drops an imported tensor later has no stream to wait for. */

@@ -43,6 +43,15 @@ int array_check_chunk(const struct gpusched_array *array, size_t index);
 /* With the @parts of its last array, whose streams order the frees; else NULL. */
 void storage_put(struct storage *storage, const struct part *parts);
 
+/*
+ * Sets the mode, and has @rewrite bring each of this rank's chunks in line with it. No yield or
+ * cancellation comes between them, so work in place is never left half done by one.
+ */
+int array_rewrite(struct gpusched_array *array, enum gpusched_mode mode,
+		  int (*rewrite)(const struct gpusched_array *array, size_t index,
+				 const void *context),
+		  const void *context);
+
 /* dlpack.c */
 void tensor_release(struct held_memory *held);
 

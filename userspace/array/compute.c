@@ -67,42 +67,47 @@ static int check_call(const struct gpusched_array *result, enum gpusched_operati
 	return err;
 }
 
-static int compute_part(const struct element_type *type, enum gpusched_operation id,
-			const struct part *part, const struct view *inputs, size_t count)
-{
-	struct view result = part_view(part, &part->box);
+struct computation {
+	enum gpusched_operation id;
+	const struct gpusched_operand *operands;
+	size_t count;
+	struct gathered gathered[ARRAY_INPUTS];
+};
 
-	if (id != GPUSCHED_INVERT)
-		return step_run(type, operations[id].step, &part->box, &result, inputs, count);
-	if (inputs->part && view_is_packed(inputs, &part->box))
-		return part_invert(type, part, inputs);
-	return step_run(type, STEP_COPY, &part->box, &result, inputs, 1)
-		       ?: part_invert(type, part, &result);
+static int compute_chunk(const struct gpusched_array *array, size_t index, const void *context)
+{
+	const struct computation *work = context;
+	const struct part *part = &array->parts[index];
+	struct view result = part_view(part, &part->box), inputs[ARRAY_INPUTS] = { 0 };
+	int err;
+
+	for (size_t i = 0; i < work->count; i++) {
+		inputs[i].scalar = work->operands[i].scalar;
+		if (work->operands[i].array)
+			inputs[i] = work->gathered[i].views[index];
+	}
+	if (work->id == GPUSCHED_INVERT && inputs->part && view_is_packed(inputs, &part->box))
+		return part_invert(array->type, part, inputs);
+	err = step_run(array->type, operations[work->id].step, &part->box, &result, inputs,
+		       work->count);
+	if (!err && work->id == GPUSCHED_INVERT)
+		err = part_invert(array->type, part, &result);
+	return err;
 }
 
 static int compute_parts(struct gpusched_array *result, enum gpusched_operation id,
 			 const struct gpusched_operand *operands, size_t count)
 {
-	struct gathered gathered[ARRAY_INPUTS] = { 0 };
+	struct computation work = { .id = id, .operands = operands, .count = count };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++)
 		if (operands[i].array)
-			err = array_align(operands[i].array, result->map, &gathered[i]);
+			err = array_align(operands[i].array, result->map, &work.gathered[i]);
 	if (!err)
-		result->storage->mode = GPUSCHED_REPLICA;
-	for (size_t chunk = 0; !err && chunk < result->map->count; chunk++) {
-		struct view inputs[ARRAY_INPUTS] = { 0 };
-
-		for (size_t i = 0; i < count; i++)
-			inputs[i] = gathered[i].views
-					    ? gathered[i].views[chunk]
-					    : (struct view){ .scalar = operands[i].scalar };
-		if (part_is_here(&result->parts[chunk]))
-			err = compute_part(result->type, id, &result->parts[chunk], inputs, count);
-	}
+		err = array_rewrite(result, GPUSCHED_REPLICA, compute_chunk, &work);
 	for (size_t i = 0; i < count; i++)
-		gathered_free(&gathered[i]);
+		gathered_free(&work.gathered[i]);
 	return err;
 }
 

@@ -20,27 +20,31 @@ int array_fetch(const struct gpusched_array *array, const struct part *targets, 
 }
 
 /* Of equal copies, the first stays and the others become the identity. */
+static int clear_later_copies(const struct gpusched_array *array, size_t index,
+			      const void *identity)
+{
+	const struct part *part = &array->parts[index];
+	struct box shared;
+	int err = 0;
+
+	for (size_t earlier = 0; !err && earlier < index; earlier++) {
+		if (!box_meet(&part->box, &array->parts[earlier].box, &shared))
+			continue;
+		err = step_fill(array->type, part, &shared, identity);
+		if (box_contains(&shared, &part->box))
+			break;
+	}
+	return err;
+}
+
 static int leave_replica_mode(struct gpusched_array *array, enum gpusched_mode mode)
 {
 	struct array_element identity = mode_identity(array->type, mode);
-	bool counts_copies =
-		array->map->overlaps && (mode == GPUSCHED_SUM || mode == GPUSCHED_PROD);
-	int err = 0;
 
-	for (size_t i = 0; counts_copies && i < array->map->count; i++) {
-		const struct part *part = &array->parts[i];
-		struct box shared;
-
-		for (size_t j = 0; !err && part_is_here(part) && j < i; j++) {
-			if (!box_meet(&part->box, &array->parts[j].box, &shared))
-				continue;
-			err = step_fill(array->type, part, &shared, &identity);
-			if (box_contains(&shared, &part->box))
-				break;
-		}
-	}
+	if (array->map->overlaps && (mode == GPUSCHED_SUM || mode == GPUSCHED_PROD))
+		return array_rewrite(array, mode, clear_later_copies, &identity);
 	array->storage->mode = mode;
-	return err;
+	return 0;
 }
 
 int array_duplicate(const struct gpusched_array *array, const struct gpusched_map *map,

@@ -2,6 +2,11 @@
 /* Powers by doubling: what a chunk has so far, times one constant, gives as much again. */
 #include "array/array.h"
 
+struct series {
+	struct array_element base;
+	struct array_element first;
+};
+
 static int extend(const struct element_type *type, const struct part *part, uint64_t filled,
 		  uint64_t count, const struct array_element *factor)
 {
@@ -12,9 +17,10 @@ static int extend(const struct element_type *type, const struct part *part, uint
 	return step_run(type, STEP_MULTIPLY, &run, &result, inputs, ARRAY_SIZE(inputs));
 }
 
-static int fill_part(const struct gpusched_array *array, const struct part *part,
-		     const struct array_element *base, const struct array_element *first)
+static int fill_chunk(const struct gpusched_array *array, size_t index, const void *context)
 {
+	const struct series *series = context;
+	const struct part *part = &array->parts[index];
 	const struct field *field = array->type->field;
 	struct view exponents = part_view(&(struct part){ .box = array->map->whole }, &part->box);
 	struct box corner = box_slab(&part->box, 1, 0);
@@ -22,13 +28,13 @@ static int fill_part(const struct gpusched_array *array, const struct part *part
 	uint64_t inner = 1;
 	int err;
 
-	field_pow(field, factor.words, base->words, exponents.offset);
-	field_mul(field, factor.words, factor.words, first->words);
+	field_pow(field, factor.words, series->base.words, exponents.offset);
+	field_mul(field, factor.words, factor.words, series->first.words);
 	err = step_fill(array->type, part, &corner, &factor);
 	for (unsigned int axis = part->box.axes; axis--;) {
 		uint64_t length = part->box.ranges[axis].count;
 
-		field_pow(field, factor.words, base->words, exponents.strides[axis]);
+		field_pow(field, factor.words, series->base.words, exponents.strides[axis]);
 		for (uint64_t done = 1; !err && done < length; done *= 2) {
 			err = extend(array->type, part, done * inner,
 				     min_size(done, length - done) * inner, &factor);
@@ -41,21 +47,16 @@ static int fill_part(const struct gpusched_array *array, const struct part *part
 
 int gpusched_array_powers(struct gpusched_array *result, const void *base, const void *first)
 {
-	struct array_element ratio, start;
+	struct series series;
 	int err;
 
 	if (!result || !base)
 		return fail(EINVAL, "the %s is NULL", result ? "base" : "result");
 	if (!result->type->field)
 		return fail(EINVAL, "powers are not defined for %s", result->type->name);
-	ratio = type_element(result->type, base);
-	start = type_element(result->type, first ?: result->type->field->one);
-	err = type_check_scalar(result->type, &ratio, "the base")
-		      ?: type_check_scalar(result->type, &start, "the first element");
-	if (!err)
-		result->storage->mode = GPUSCHED_REPLICA;
-	for (size_t i = 0; !err && i < result->map->count; i++)
-		if (part_is_here(&result->parts[i]))
-			err = fill_part(result, &result->parts[i], &ratio, &start);
-	return err;
+	series.base = type_element(result->type, base);
+	series.first = type_element(result->type, first ?: result->type->field->one);
+	err = type_check_scalar(result->type, &series.base, "the base")
+		      ?: type_check_scalar(result->type, &series.first, "the first element");
+	return err ? err : array_rewrite(result, GPUSCHED_REPLICA, fill_chunk, &series);
 }

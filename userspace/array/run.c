@@ -3,7 +3,6 @@
 #include "array/array.h"
 
 struct run {
-	struct gpusched_array *result;
 	const struct gpusched_array *const *inputs;
 	size_t count;
 	gpusched_kernel *kernel;
@@ -32,9 +31,10 @@ static int packed_address(const struct element_type *type, struct view view, str
 	return err;
 }
 
-static int run_on_chunk(const struct run *run, size_t index)
+static int run_on_chunk(const struct gpusched_array *result, size_t index, const void *context)
 {
-	const struct part *part = &run->result->parts[index];
+	const struct run *run = context;
+	const struct part *part = &result->parts[index];
 	struct gpusched_kernel_call call = {
 		.index = index,
 		.count = box_volume(&part->box),
@@ -46,10 +46,10 @@ static int run_on_chunk(const struct run *run, size_t index)
 
 	if (err)
 		return err;
-	gpusched_map_get_chunk(run->result->map, index, &call.chunk);
+	gpusched_map_get_chunk(result->map, index, &call.chunk);
 	err = part_address(part, true, &call.result);
 	for (; !err && ready < run->count; ready++) {
-		copies[ready] = part_at(run->result->map->mesh, part->site, &part->box);
+		copies[ready] = part_at(result->map->mesh, part->site, &part->box);
 		err = packed_address(run->inputs[ready]->type, run->gathered[ready].views[index],
 				     &copies[ready], &call.inputs[ready]);
 	}
@@ -68,7 +68,7 @@ static int run_on_chunk(const struct run *run, size_t index)
 int gpusched_array_run(struct gpusched_array *result, const struct gpusched_array *const *inputs,
 		       size_t count, gpusched_kernel *kernel, void *context)
 {
-	struct run run = { result, inputs, count, kernel, context, { { 0 } } };
+	struct run run = { inputs, count, kernel, context, { { 0 } } };
 	int err = 0;
 
 	if (!result || !kernel)
@@ -82,10 +82,7 @@ int gpusched_array_run(struct gpusched_array *result, const struct gpusched_arra
 	for (size_t i = 0; !err && i < count; i++)
 		err = array_align(inputs[i], result->map, &run.gathered[i]);
 	if (!err)
-		result->storage->mode = GPUSCHED_REPLICA;
-	for (size_t i = 0; !err && i < result->map->count; i++)
-		if (part_is_here(&result->parts[i]))
-			err = run_on_chunk(&run, i);
+		err = array_rewrite(result, GPUSCHED_REPLICA, run_on_chunk, &run);
 	for (size_t i = 0; i < count; i++)
 		gathered_free(&run.gathered[i]);
 	return err;

@@ -5,7 +5,8 @@
  * Calls queue their work in the mesh's streams and return, unless they fill host
  * memory or receive from another rank. Besides the errors that each names, they
  * give -ENOMEM, -ECANCELED, -EIO from the driver, and the errors of a channel.
- * A refused call changes nothing. An array survives a yield.
+ * A refused call changes nothing. After another failure, an array that was being
+ * overwritten is undefined, and the rest are whole. An array survives a yield.
  */
 #ifndef GPUSCHED_ARRAY_H
 #define GPUSCHED_ARRAY_H
