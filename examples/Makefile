@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 
 VPATH := parameter-server
 
-all: msm_and_ntt parameter_server raw_ioctl
+all: distributed_array msm_and_ntt parameter_server raw_ioctl
 
 # The run path lets a program find libraries in a prefix that the loader doesn't search.
 %: %.c

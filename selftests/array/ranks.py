@@ -13,7 +13,7 @@ from ctypes import c_size_t
 
 import model
 import numpy as np
-from arrays import Mesh, Operation, Type, call, library, make
+from arrays import BUILD, Mesh, Operation, Type, call, library, make
 from chains import run_chain
 from rig import PATIENCE_SECONDS, TIER, TIGHT_BUDGET, cases, open_mesh
 from values import reshard_in_many_rounds
@@ -100,6 +100,12 @@ class OverTheNetwork(unittest.TestCase):
         with jobs.loopback_job(2, settings) as job:
             job.start_all([sys.executable, __file__, "compute"])
             self.assertEqual([job.output(rank) for rank in range(2)], ["", ""])
+
+
+class Example(unittest.TestCase):
+    def test_the_example_evaluates_its_polynomial(self) -> None:
+        output = subprocess.check_output([BUILD / "tests/distributed-array"], text=True)
+        self.assertEqual(output, f"{sum((i + 1) << i for i in range(50))}, on 2 devices\n")
 
 
 class RankFailures(JobTest):

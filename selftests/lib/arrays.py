@@ -96,6 +96,11 @@ def acquire(**options: int) -> c_void_p:
     return make("claim_acquire", sized(ClaimOptions, **options), c_uint64(FOREVER))
 
 
+def count_cards() -> int:
+    most, bytes_for_each = 64, 1024
+    return call("discover", 0, ctypes.create_string_buffer(most * bytes_for_each), c_size_t(most))
+
+
 def lengths(shape: Sequence[int]) -> tuple[int, object]:
     return len(shape), (c_uint64 * len(shape))(*shape)
 
@@ -152,7 +157,8 @@ class Mesh:
 
     def map_of(self, shape: Sequence[int], placements: Sequence[Placement]) -> c_void_p:
         chunks = (Chunk * len(placements))()
-        for chunk, (chunk.device, slices) in zip(chunks, placements, strict=True):
+        for chunk, (device, slices) in zip(chunks, placements, strict=True):
+            chunk.device = device
             for axis, part in enumerate(slices):
                 stop = EVERY if part.stop is None else part.stop
                 chunk.slices[axis][:] = part.start or 0, stop, part.step or 0

@@ -9,7 +9,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from arrays import ALL, MODULI, Array, Backend, Mesh, Mode, Operation, Type, acquire, call, library
+from arrays import (
+    ALL,
+    MODULI,
+    Array,
+    Backend,
+    Mesh,
+    Mode,
+    Operation,
+    Type,
+    acquire,
+    count_cards,
+    library,
+)
 
 GIB = 1 << 30
 SIDE = 1 << 14  # of a square of float32 that fills 1 GiB
@@ -142,7 +154,7 @@ def discard(array: Array, name: str, *arguments: object) -> None:
 
 
 def main() -> None:
-    if not call("discover", 0, None, 0):
+    if not count_cards():
         print("Skipped: there is no CUDA card.")
         return
     try:

@@ -51,7 +51,7 @@ static bool range_meet(const struct range *a, const struct range *b, struct rang
 	step = (unsigned __int128)period * late->step;
 	if (first >= stop)
 		return false;
-	*shared = range_of(first, (stop - 1 - first) / step + 1, step);
+	*shared = range_of(first, (stop - 1 - first) / late->step / period + 1, step);
 	return true;
 }
 
@@ -126,7 +126,7 @@ static uint64_t slab_length(const struct range *range, uint64_t *limit)
 {
 	uint64_t length = min_size(range->count, *limit);
 
-	*limit /= length;
+	*limit /= length; /* NOLINT(clang-analyzer-core.DivideZero): no range is empty */
 	return length;
 }
 

@@ -103,7 +103,7 @@ int map_check_cover(const struct gpusched_map *map)
 		held += box_volume(&map->chunks[i].box);
 	if (held == box_volume(&map->whole))
 		return 0;
-	boxes = calloc(map->count * BOX_AXES + 1, sizeof(*boxes));
+	boxes = calloc(map->count * BOX_AXES + 1, sizeof(const struct box *));
 	if (!boxes)
 		return no_host_memory();
 	for (size_t i = 0; i < map->count; i++)

@@ -7,13 +7,13 @@
 
 #define KERNELS(suffix)                                                                            \
 	{                                                                                          \
-		[KERNEL_DENSE] = "array_dense_" suffix, [KERNEL_WIDE] = "array_wide_" suffix,      \
-		[KERNEL_NARROW] = "array_narrow_" suffix,                                          \
-		[KERNEL_REDUCE_WIDE] = "array_reduce_wide_" suffix,                                \
-		[KERNEL_REDUCE_NARROW] = "array_reduce_narrow_" suffix,                            \
-		[KERNEL_TOTALS] = "array_totals_" suffix,                                          \
-		[KERNEL_INVERT] = "array_invert_" suffix,                                          \
-		[KERNEL_MATMUL] = "array_matmul_" suffix,                                          \
+		[KERNEL_DENSE] = ("array_dense_" suffix), [KERNEL_WIDE] = ("array_wide_" suffix),  \
+		[KERNEL_NARROW] = ("array_narrow_" suffix),                                        \
+		[KERNEL_REDUCE_WIDE] = ("array_reduce_wide_" suffix),                              \
+		[KERNEL_REDUCE_NARROW] = ("array_reduce_narrow_" suffix),                          \
+		[KERNEL_TOTALS] = ("array_totals_" suffix),                                        \
+		[KERNEL_INVERT] = ("array_invert_" suffix),                                        \
+		[KERNEL_MATMUL] = ("array_matmul_" suffix),                                        \
 	}
 
 static const struct element_type types[] = {
