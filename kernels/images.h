@@ -16,5 +16,6 @@ extern const char image_msm_bls12_381_g2[];
 extern const char image_msm_bn254_g1[];
 extern const char image_msm_bn254_g2[];
 extern const char image_ntt_ntt[];
+extern const char image_spread_columns[];
 
 #endif

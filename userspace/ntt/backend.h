@@ -32,4 +32,11 @@ struct ntt_job {
 int cpu_ntt(struct gpusched_stream *stream, const struct ntt_job *job, size_t *done);
 int cuda_ntt(struct gpusched_stream *stream, const struct ntt_job *job, size_t *done);
 
+/*
+ * Does a part of the work of bit-reversing the job's first transform in host memory.
+ * The parts cover its size, and each starts at a multiple of 1024.
+ */
+void cpu_reorder(struct gpusched_stream *stream, const struct ntt_job *job, size_t first,
+		 size_t count);
+
 #endif

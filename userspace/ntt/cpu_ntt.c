@@ -36,6 +36,7 @@ struct transforms {
 	/* The transforms and the pass under way. */
 	struct element *values;
 	size_t size;
+	size_t first_tile; /* of those to reorder */
 	unsigned int depth;
 	unsigned int levels;
 };
@@ -138,12 +139,26 @@ static void reorder_squares(void *context, size_t index)
 	const struct transforms *t = context;
 	const unsigned int log_size = t->job->log_size;
 	const unsigned int log_side = min_size(LOG_SQUARE_SIDE, log_size / 2);
-	const size_t end = min_size((index + 1) * TILE_SIZE, t->size);
+	const size_t start = (t->first_tile + index) * TILE_SIZE;
+	const size_t end = min_size(start + TILE_SIZE, t->size);
 	const size_t mask = ((size_t)1 << log_size) - 1;
 
-	for (size_t i = index * TILE_SIZE; i < end; i += (size_t)1 << 2 * log_side)
+	for (size_t i = start; i < end; i += (size_t)1 << 2 * log_side)
 		reorder_square(t->values + (i & ~mask), log_size, log_side,
 			       (i & mask) >> 2 * log_side);
+}
+
+void cpu_reorder(struct gpusched_stream *stream, const struct ntt_job *job, size_t first,
+		 size_t count)
+{
+	struct transforms t = {
+		.job = job,
+		.values = job->values,
+		.size = first + count,
+		.first_tile = first / TILE_SIZE,
+	};
+
+	stream_parallel(stream, div_round_up(count, TILE_SIZE), reorder_squares, &t);
 }
 
 static void run_passes(struct gpusched_stream *stream, struct transforms *t)

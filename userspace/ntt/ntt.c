@@ -4,7 +4,7 @@
 #include "common/extent.h"
 #include "common/sized.h"
 #include "field/field.h"
-#include "ntt/backend.h"
+#include "ntt/split.h"
 #include "runtime/work.h"
 
 #define KNOWN_FLAGS                                                                                \
@@ -17,8 +17,6 @@ static int check_args(const struct gpusched_ntt_args *theirs, struct gpusched_nt
 
 	if (error)
 		return error;
-	if (args->flags & ~(uint64_t)KNOWN_FLAGS)
-		return fail(EINVAL, "unknown NTT flags in %#" PRIx64, args->flags);
 	if (args->log_size > GPUSCHED_NTT_MAX_LOG_SIZE)
 		return fail(EINVAL, "an NTT of 2^%u values is past the limit of 2^%u",
 			    args->log_size, GPUSCHED_NTT_MAX_LOG_SIZE);
@@ -27,8 +25,6 @@ static int check_args(const struct gpusched_ntt_args *theirs, struct gpusched_nt
 			    args->values ? "both" : "neither");
 	if ((uintptr_t)args->values % sizeof(uint64_t))
 		return fail(EINVAL, "the NTT's values are not aligned to 8 bytes");
-	if (args->shift && !(args->flags & GPUSCHED_NTT_COSET))
-		return fail(EINVAL, "the NTT has a shift, but no GPUSCHED_NTT_COSET");
 	if (!args->batch)
 		args->batch = 1;
 	error = check_extent(0, args->batch, (size_t)GPUSCHED_SCALAR_SIZE << args->log_size,
@@ -90,18 +86,21 @@ static void invert_factors(const struct field *field, uint64_t flags, struct ntt
 	}
 }
 
-static int make_job(const struct gpusched_ntt_args *args, struct ntt_job *job)
+int ntt_make_job(const struct gpusched_ntt_args *args, struct ntt_job *job)
 {
 	const struct field *field;
 	int error = find_scalar_field(args->curve, &field);
 
 	if (error)
 		return error;
+	if (args->flags & ~(uint64_t)KNOWN_FLAGS)
+		return fail(EINVAL, "unknown NTT flags in %#" PRIx64, args->flags);
+	if (args->shift && !(args->flags & GPUSCHED_NTT_COSET))
+		return fail(EINVAL, "the NTT has a shift, but no GPUSCHED_NTT_COSET");
 	*job = (struct ntt_job){
 		.curve = args->curve,
 		.log_size = args->log_size,
 		.batch = args->batch,
-		.on_device = args->buffer,
 		.reversed_input = args->flags & GPUSCHED_NTT_REVERSED_INPUT,
 		.reversed_output = args->flags & GPUSCHED_NTT_REVERSED_OUTPUT,
 	};
@@ -116,37 +115,60 @@ static int make_job(const struct gpusched_ntt_args *args, struct ntt_job *job)
 	return error;
 }
 
-/* Finds the transforms that are left, which are the last of the batch. */
-static int locate_values(struct gpusched_stream *stream, const struct gpusched_ntt_args *args,
+static int locate_values(struct gpusched_stream *stream, const struct gpusched_place *place,
 			 struct ntt_job *job)
 {
-	const size_t each = (size_t)GPUSCHED_SCALAR_SIZE << job->log_size;
-	size_t offset =
-		args->first_value * GPUSCHED_SCALAR_SIZE + (args->batch - job->batch) * each;
 	int error;
 
-	if (args->values) {
-		job->values = (char *)args->values + offset;
+	job->on_device = place->stream;
+	if (!place->buffer) {
+		job->values = (char *)place->address + place->offset;
 		return 0;
 	}
-	error = buffer_address(stream, args->buffer, offset, job->batch * each, true, &job->values);
+	error = buffer_address(stream, place->buffer, place->offset,
+			       job->batch * GPUSCHED_SCALAR_SIZE << job->log_size, true,
+			       &job->values);
 	return error ? fail(-error, "the NTT's values: %s", gpusched_last_error()) : 0;
 }
 
-static int transform_until_pause(struct gpusched_stream *stream,
-				 const struct gpusched_ntt_args *args, struct ntt_job *job)
+static int transform_until_pause(struct gpusched_stream *stream, const struct ntt_job *job,
+				 size_t *done)
 {
-	size_t done = job->batch; /* a transform of one value changes nothing */
-	int error = locate_values(stream, args, job);
+	int error;
 
-	if (error || runtime_should_pause(stream))
+	if (!job->log_size) {
+		*done = job->batch; /* a transform of one value changes nothing */
+		return 0;
+	}
+	if (stream_backend(stream) == GPUSCHED_BACKEND_CPU)
+		return cpu_ntt(stream, job, done);
+	/* It gets all of its memory before it changes a value. */
+	error = cuda_ntt(stream, job, done);
+	if (error != -ENOMEM || *done || !ntt_can_go_through_host(stream, job))
 		return error;
-	if (job->log_size && stream_backend(stream) == GPUSCHED_BACKEND_CUDA)
-		error = cuda_ntt(stream, job, &done);
-	else if (job->log_size)
-		error = cpu_ntt(stream, job, &done);
-	if (!error)
-		job->batch -= done;
+	*done = 1;
+	return ntt_through_host(stream, job);
+}
+
+int ntt_run(struct gpusched_stream *stream, const struct gpusched_place *place, struct ntt_job job)
+{
+	struct gpusched_place rest = *place;
+	int error = runtime_enter(stream);
+
+	if (error)
+		return error;
+	while (!error && job.batch) {
+		size_t done = 0;
+
+		error = locate_values(stream, &rest, &job);
+		if (!error && !runtime_should_pause(stream))
+			error = transform_until_pause(stream, &job, &done);
+		job.batch -= done;
+		rest.offset += done * GPUSCHED_SCALAR_SIZE << job.log_size;
+		if (!error && job.batch)
+			error = runtime_pause(stream);
+	}
+	runtime_leave(stream);
 	return error;
 }
 
@@ -160,16 +182,15 @@ int gpusched_ntt(struct gpusched_stream *stream, const struct gpusched_ntt_args 
 		return fail(EINVAL, "the NTT's stream is NULL");
 	error = check_args(args, &checked);
 	if (!error)
-		error = make_job(&checked, &job);
-	if (!error)
-		error = runtime_enter(stream);
+		error = ntt_make_job(&checked, &job);
 	if (error)
 		return error;
-	while (!error && job.batch) {
-		error = transform_until_pause(stream, &checked, &job);
-		if (!error && job.batch)
-			error = runtime_pause(stream);
-	}
-	runtime_leave(stream);
-	return error;
+	return ntt_run(stream,
+		       &(struct gpusched_place){
+			       .stream = checked.buffer ? stream : NULL,
+			       .buffer = checked.buffer,
+			       .address = checked.values,
+			       .offset = checked.first_value * GPUSCHED_SCALAR_SIZE,
+		       },
+		       job);
 }

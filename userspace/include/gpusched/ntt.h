@@ -55,6 +55,9 @@ struct gpusched_ntt_args {
  * It waits for values in host memory. Work on a buffer may only be queued. After
  * -ECANCELED, the first transforms of the batch are done and the others untouched.
  *
+ * A transform of host values that exceeds the device's memory goes through it in
+ * pieces. If that one is cancelled or fails midway, its values are lost.
+ *
  * Return: 0, -EINVAL, -ENOMEM, -ECANCELED, or -EIO from the driver.
  */
 GPUSCHED_API int gpusched_ntt(struct gpusched_stream *stream, const struct gpusched_ntt_args *args);
