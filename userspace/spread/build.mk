@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+COMPUTE_SOURCES += $(wildcard userspace/spread/*.c)
