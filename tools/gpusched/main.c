@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "common/util.h"
 #include "output.h"
+#include "ranks.h"
 
 #define EXIT_USAGE 2
 
@@ -103,6 +104,8 @@ int main(int argc, char **argv)
 	else
 		error = command->run(&options);
 
+	if (error == FAILURE_IS_TOLD)
+		return EXIT_FAILURE;
 	if (error || close_stream(stdout, "standard output")) {
 		say("%s", gpusched_last_error());
 		return EXIT_FAILURE;

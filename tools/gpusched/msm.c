@@ -1,78 +1,92 @@
 // SPDX-License-Identifier: MIT
-#include <gpusched/msm.h>
+#include <gpusched/spread.h>
+#include <stdlib.h>
 #include <string.h>
 #include "commands.h"
 #include "common/error.h"
 #include "common/util.h"
+#include "host_claim.h"
+#include "names.h"
 #include "output.h"
-#include "parallel.h"
+#include "progress.h"
+
+/* A device's terms between two steps of the progress line: long enough to cost little speed. */
+#define CUDA_STEP_TERMS ((size_t)1 << 25)
+#define CPU_STEP_TERMS ((size_t)1 << 20)
 
 struct point {
 	uint64_t limbs[GPUSCHED_MAX_POINT_SIZE / sizeof(uint64_t)];
 };
 
-/* An equal part of the terms for each device. */
-struct split {
-	struct gpusched_runtime *runtime;
-	struct gpusched_msm_args whole;
-	size_t parts;
-	struct point sums[GPUSCHED_CARDS_MAX];
+struct sum {
+	struct input points;
+	struct input scalars;
+	uint64_t flags;
+	struct point total;
 };
 
-static int sum_part(void *context, size_t part)
+static int add_to_total(struct sum *sum, const struct point *point)
 {
-	struct split *split = context;
-	struct gpusched_msm_args args = split->whole;
-
-	args.first_point = args.first_scalar = split->whole.count * part / split->parts;
-	args.count = split->whole.count * (part + 1) / split->parts - args.first_point;
-	return gpusched_msm(gpusched_runtime_stream(split->runtime, part), &args,
-			    &split->sums[part]);
+	return gpusched_point_add(sum->points.format.curve, sum->points.format.group, &sum->total,
+				  point, &sum->total);
 }
 
-static int sum_on_devices(struct gpusched_runtime *runtime, const struct gpusched_msm_args *args,
-			  struct point *sum)
+static int add_terms(struct gpusched_spread *spread, struct sum *sum, size_t first, size_t count)
 {
-	size_t parts = min_size(gpusched_runtime_devices(runtime), max_size(args->count, 1));
-	struct split split = { .runtime = runtime, .whole = *args, .parts = parts };
-	int error = parallel_run(&(struct parallel_loop){ .count = parts,
-							  .grain = 1,
-							  .threads = parts,
-							  .task = sum_part,
-							  .context = &split });
+	const struct gpusched_points points = {
+		.size = sizeof(points),
+		.curve = sum->points.format.curve,
+		.group = sum->points.format.group,
+		.data = sum->points.values,
+		.count = sum->points.count,
+		.stride = sum->points.stride,
+	};
+	const struct gpusched_spread_msm_args args = {
+		.size = sizeof(args),
+		.flags = sum->flags,
+		.count = count,
+		.points = &points,
+		.first_point = first,
+		.scalars = sum->scalars.values + first * GPUSCHED_SCALAR_SIZE,
+	};
+	struct point point;
 
-	*sum = split.sums[0];
-	for (size_t part = 1; !error && part < parts; part++)
-		error = gpusched_point_add(args->points->curve, args->points->group, sum,
-					   &split.sums[part], sum);
+	return gpusched_spread_msm(spread, &args, &point) ?: add_to_total(sum, &point);
+}
+
+static int sum_own_part(struct gpusched_runtime *runtime, void *context)
+{
+	struct sum *sum = context;
+	const struct input_part part = input_part(&sum->points);
+	const bool on_cpu = gpusched_runtime_backend(runtime) == GPUSCHED_BACKEND_CPU;
+	atomic_size_t *shown = progress_begin("summing", part.count);
+	size_t step = part.count;
+	struct gpusched_spread *spread;
+	int error = gpusched_spread_open(runtime, &spread);
+
+	if (shown)
+		step = gpusched_runtime_devices(runtime) *
+		       (on_cpu ? CPU_STEP_TERMS : CUDA_STEP_TERMS);
+	for (size_t done = 0; !error && done < part.count; done += step) {
+		step = min_size(step, part.count - done);
+		error = add_terms(spread, sum, part.first + done, step);
+		if (shown)
+			*shown += step;
+	}
+	gpusched_spread_close(spread);
+	progress_end();
 	return error;
 }
 
-static int compute(const struct options *options, const struct input *points,
-		   const struct input *scalars, struct point *sum)
+static int add_other_ranks(struct ranks *ranks, struct sum *sum)
 {
-	const struct gpusched_points bases = {
-		.size = sizeof(bases),
-		.curve = points->format.curve,
-		.group = points->format.group,
-		.data = points->values,
-		.count = points->count,
-		.stride = points->stride,
-	};
-	const struct gpusched_msm_args args = {
-		.size = sizeof(args),
-		.flags = options->montgomery ? GPUSCHED_MSM_MONTGOMERY : 0,
-		.count = points->count,
-		.points = &bases,
-		.scalars = scalars->values,
-	};
-	struct session session;
-	int error = session_open(&session, &options->session, "gpusched msm");
+	void *all;
+	int error = ranks_gather(ranks, &sum->total, sizeof(sum->total), &all);
 
-	if (error)
-		return error;
-	error = sum_on_devices(session.runtime, &args, sum);
-	session_close(&session);
+	for (unsigned int rank = 0; !error && rank < ranks->count; rank++)
+		if (rank != ranks->rank)
+			error = add_to_total(sum, (struct point *)all + rank);
+	free(all);
 	return error;
 }
 
@@ -87,49 +101,59 @@ static int refuse_counts(const struct input *points, const struct input *scalars
 	return input_blame(extra_point ? points : scalars, min_size(points->count, scalars->count));
 }
 
-static int read_terms(const struct options *options, struct input *points, struct input *scalars)
+static int read_terms(const struct options *options, const struct ranks *ranks,
+		      struct input *points, struct input *scalars)
 {
-	const struct input_format of_points = points_format(options);
-	const struct input_format of_scalars = scalars_format(options);
 	int error;
 
 	if (!strcmp(options->operands[0], "-") && !strcmp(options->operands[1], "-"))
 		return fail(EINVAL, "points and scalars can't both come from standard input");
-	error = input_open(points, options->operands[0], &of_points);
+	error = ranks_open_input(ranks, points, options->operands[0], points_format(options));
 	if (!error)
-		error = input_open(scalars, options->operands[1], &of_scalars);
+		error = ranks_open_input(ranks, scalars, options->operands[1],
+					 scalars_format(options));
 	if (!error && points->count != scalars->count)
 		error = refuse_counts(points, scalars);
 	if (!error && options->check)
-		error = input_check(scalars);
-	if (!error && (options->check || !of_points.raw))
-		error = input_check(points);
+		error = check_with_progress(scalars);
+	if (!error && (options->check || !points->format.raw))
+		error = check_with_progress(points);
+	return error;
+}
+
+static int run_rank(const struct options *options, struct ranks *ranks)
+{
+	struct sum sum = { .flags = options->montgomery ? GPUSCHED_MSM_MONTGOMERY : 0 };
+	struct results result = {
+		.curve = options->curve,
+		.group = points_format(options).group,
+		.raw = options->raw_output,
+		.values = (const char *)&sum.total,
+		.count = 1,
+	};
+	int error = ranks->rank ? 0 : output_check(options->output, options->raw_output);
+
+	result.stride = gpusched_point_size(result.curve, result.group);
+	if (!error)
+		error = read_terms(options, ranks, &sum.points, &sum.scalars);
+	error = ranks_compare(ranks, error, "an MSM of %zu terms on %s %s", sum.points.count,
+			      name_of(curve_names, result.curve),
+			      name_of(group_names, result.group));
+	if (!error)
+		error = run_under_claim(ranks, &options->session, "gpusched msm", sum_own_part,
+					&sum);
+	if (!error)
+		error = add_other_ranks(ranks, &sum);
+	if (!error && !ranks->rank)
+		error = output_write(options->output, &result);
+	input_close(&sum.scalars);
+	input_close(&sum.points);
 	return error;
 }
 
 static int run_msm(const struct options *options)
 {
-	struct input points = { 0 }, scalars = { 0 };
-	struct point sum;
-	struct results result = {
-		.curve = options->curve,
-		.group = points_format(options).group,
-		.raw = options->raw_output,
-		.values = (const char *)&sum,
-		.count = 1,
-	};
-	int error = output_check(options->output, options->raw_output);
-
-	result.stride = gpusched_point_size(result.curve, result.group);
-	if (!error)
-		error = read_terms(options, &points, &scalars);
-	if (!error)
-		error = compute(options, &points, &scalars, &sum);
-	if (!error)
-		error = output_write(options->output, &result);
-	input_close(&scalars);
-	input_close(&points);
-	return error;
+	return ranks_run(options, run_rank);
 }
 
 const struct command msm_command = {

@@ -36,6 +36,7 @@ struct options {
 	bool coset;
 	const char *output;
 	bool raw_output;
+	bool progress;
 	bool precompute;
 
 	enum command_bit only;

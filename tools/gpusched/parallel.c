@@ -41,13 +41,15 @@ static void *work(void *argument)
 		size_t end = min_size(first + loop->grain, loop->count);
 
 		for (size_t index = first; index < end; index++) {
-			int error = loop->task(loop->context, index);
+			int error = loop->task(loop->context, loop->first + index);
 
 			if (error) {
 				record_failure(progress, index, error);
 				return NULL;
 			}
 		}
+		if (loop->done)
+			*loop->done += end - first;
 	}
 	return NULL;
 }

@@ -3,14 +3,17 @@
 #ifndef CLI_PARALLEL_H
 #define CLI_PARALLEL_H
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 struct parallel_loop {
+	size_t first;
 	size_t count;
 	size_t grain;	      /* indices that a thread takes at a time */
 	unsigned int threads; /* 0 for one a core */
 	int (*task)(void *context, size_t index);
 	void *context;
+	atomic_size_t *done; /* counts the indices that are done, unless it is NULL */
 };
 
 /* Gives 0, or the error and message of the lowest index that failed, whatever the timing. */

@@ -93,7 +93,6 @@ static int make_plan(struct plan *plan, const struct session_request *request, c
 	if (error)
 		say("warning: %s", gpusched_last_error());
 
-	claim->flags |= GPUSCHED_CAN_YIELD;
 	claim->candidates = plan->candidates;
 	claim->priority = (int)request->priority - GPUSCHED_PRIORITY_NORMAL;
 	claim->memory = request->memory;
@@ -148,29 +147,35 @@ static int await_grant(struct gpusched_claim *claim, uint64_t wait_ns)
 								      : monotonic_ns() + wait_ns);
 }
 
-static int start(struct session *session, const struct session_request *request, const char *name)
+int session_claim(struct session *session, const struct session_request *request,
+		  const char *default_name, bool can_yield)
 {
-	struct gpusched_runtime_options options = {
+	struct plan plan;
+	int error = make_plan(&plan, request, default_name);
+
+	if (can_yield)
+		plan.claim.flags |= GPUSCHED_CAN_YIELD;
+	if (!error)
+		error = submit(session, &plan, request);
+	session->why_cpu = plan.why_cpu;
+	return error ? error : await_grant(session->claim, request->wait_ns);
+}
+
+int session_start(struct session *session, const struct session_request *request)
+{
+	const struct gpusched_runtime_options options = {
 		.size = sizeof(options),
 		.backend = request->backend,
+		.devices = request->devices,
 		.cpu_threads = request->threads,
 		.memory_budget = request->memory,
 	};
-	struct plan plan;
-	int error = make_plan(&plan, request, name);
+	int error = gpusched_runtime_open(session->claim, &options, &session->runtime);
 
-	if (!error)
-		error = submit(session, &plan, request);
-	if (!error)
-		error = await_grant(session->claim, request->wait_ns);
-	if (!error)
-		error = gpusched_runtime_open(session->claim, &options, &session->runtime);
-	if (error)
-		return error;
-	if (gpusched_runtime_fallback(session->runtime))
+	if (!error && !session->quiet && gpusched_runtime_fallback(session->runtime))
 		say("computing on the CPU: %s",
-		    plan.why_cpu ? plan.why_cpu : gpusched_runtime_fallback(session->runtime));
-	return 0;
+		    session->why_cpu ?: gpusched_runtime_fallback(session->runtime));
+	return error;
 }
 
 int session_open(struct session *session, const struct session_request *request,
@@ -179,7 +184,8 @@ int session_open(struct session *session, const struct session_request *request,
 	int error;
 
 	*session = (struct session){ 0 };
-	error = start(session, request, default_name);
+	error = session_claim(session, request, default_name, true)
+			?: session_start(session, request);
 	if (error)
 		session_close(session);
 	return error;

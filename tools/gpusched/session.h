@@ -22,6 +22,7 @@ struct session_request {
 	const char *name;
 	uint64_t wait_ns;
 	uint64_t threads;
+	uint64_t devices; /* 0 for one on each card */
 };
 
 #define SESSION_DEFAULTS                                                                           \
@@ -32,11 +33,17 @@ struct session_request {
 struct session {
 	struct gpusched_claim *claim;
 	struct gpusched_runtime *runtime;
+	const char *why_cpu; /* if we know better than the runtime */
+	bool quiet;
 };
 
 /* Says on standard error when it has to wait, and when it falls back to the CPU. */
 int session_open(struct session *session, const struct session_request *request,
 		 const char *default_name);
+/* Its two halves, for a zeroed @session that the caller closes, also on failure. */
+int session_claim(struct session *session, const struct session_request *request,
+		  const char *default_name, bool can_yield);
+int session_start(struct session *session, const struct session_request *request);
 /* Keeps the last error's message. */
 void session_close(struct session *session);
 

@@ -73,6 +73,11 @@ int set_threads(void *field, const char *word)
 	return parse_number(word, 1, MAX_THREADS, field);
 }
 
+int set_devices(void *field, const char *word)
+{
+	return parse_number(word, 1, GPUSCHED_DEVICES_MAX, field);
+}
+
 int set_gpus(void *field, const char *word)
 {
 	*(uint64_t *)field = GPUSCHED_EVERY_CARD;

@@ -12,6 +12,7 @@ int set_only(void *field, const char *word);
 int set_stride(void *field, const char *word);
 int set_repeat(void *field, const char *word);
 int set_threads(void *field, const char *word);
+int set_devices(void *field, const char *word);
 int set_gpus(void *field, const char *word);
 int add_card(void *field, const char *word);
 int set_size(void *field, const char *word);

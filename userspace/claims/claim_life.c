@@ -167,6 +167,26 @@ int gpusched_claim_acquire(const struct gpusched_claim_options *options, uint64_
 	return error;
 }
 
+int gpusched_claim_borrow(const struct gpusched_card *cards, size_t count, uint64_t budget,
+			  struct gpusched_claim **claim)
+{
+	const struct gpusched_claim_options options = { .size = sizeof(options),
+							.flags = GPUSCHED_NO_GPU };
+	int error;
+
+	*claim = NULL;
+	if (!cards || !count || count > GPUSCHED_CARDS_MAX)
+		return fail(EINVAL, "a loan has from 1 to %d cards, not %zu", GPUSCHED_CARDS_MAX,
+			    cards ? count : 0);
+	error = submit(&options, 0, claim);
+	if (error)
+		return error;
+	memcpy((*claim)->cards, cards, count * sizeof(*cards));
+	(*claim)->card_count = count;
+	(*claim)->terms.memory = budget;
+	return 0;
+}
+
 void gpusched_claim_release(struct gpusched_claim *claim)
 {
 	if (!claim)

@@ -25,13 +25,27 @@ static void *value_at(const struct input *input, size_t index)
 	return input->values + index * input->stride;
 }
 
+struct input_part input_part_of(size_t count, size_t part, size_t parts)
+{
+	const size_t first = count * part / parts;
+
+	return (struct input_part){ first, count * (part + 1) / parts - first };
+}
+
+struct input_part input_part(const struct input *input)
+{
+	return input_part_of(input->count, input->format.part, max_size(input->format.parts, 1));
+}
+
 static int for_each_value(struct input *input, size_t grain, int (*task)(void *, size_t))
 {
-	return parallel_run(&(struct parallel_loop){ .count = input->count,
+	return parallel_run(&(struct parallel_loop){ .first = input_part(input).first,
+						     .count = input_part(input).count,
 						     .grain = grain,
 						     .threads = input->format.threads,
 						     .task = task,
-						     .context = input });
+						     .context = input,
+						     .done = input->done });
 }
 
 static int check_value(void *context, size_t index)

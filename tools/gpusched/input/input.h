@@ -7,6 +7,7 @@
 #define CLI_INPUT_H
 
 #include <gpusched/curve.h>
+#include <stdatomic.h>
 #include "numbers.h"
 
 struct input_format {
@@ -16,6 +17,9 @@ struct input_format {
 	size_t stride; /* of raw points; 0 if they are packed */
 	enum radix radix;
 	unsigned int threads;
+	/* Only this one of so many equal parts is parsed and checked; 0 parts mean 1. */
+	unsigned int part;
+	unsigned int parts;
 };
 
 struct input {
@@ -24,8 +28,17 @@ struct input {
 	struct words words;
 	size_t count;
 	size_t stride;
-	char *values; /* in the library's layout; text scalars are canonical */
+	char *values;	     /* in the library's layout; text scalars are canonical */
+	atomic_size_t *done; /* counts the values that were looked at, unless it is NULL */
 };
+
+struct input_part {
+	size_t first;
+	size_t count;
+};
+
+struct input_part input_part_of(size_t count, size_t part, size_t parts);
+struct input_part input_part(const struct input *input);
 
 /* The caller closes @input, also on failure. */
 int input_open(struct input *input, const char *path, const struct input_format *format);

@@ -168,6 +168,21 @@ GPUSCHED_API int gpusched_claim_submit(const struct gpusched_claim_options *opti
 				       struct gpusched_claim **claim);
 
 /**
+ * gpusched_claim_borrow() - stand for cards that another process of a job holds
+ * @cards: copies of some of what gpusched_claim_card() gave that process
+ * @count: how many, from 1
+ * @budget: the bytes of each that this process may use, or 0 for all
+ * @claim: receives a held claim to open a runtime on, or NULL on failure
+ *
+ * So one claim can serve all the ranks of a host. No arbiter knows of the loan:
+ * the lender must neither yield nor release until the borrower has left the cards.
+ *
+ * Return: 0, -EINVAL or -ENOMEM.
+ */
+GPUSCHED_API int gpusched_claim_borrow(const struct gpusched_card *cards, size_t count,
+				       uint64_t budget, struct gpusched_claim **claim);
+
+/**
  * gpusched_claim_wait() - wait until a claim is held
  * @claim: the claim
  * @deadline: when to give up
