@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 COMPUTE_TEST_HELPERS := $(addprefix selftests/compute/,polynomial.c rig.c terms.c transforms.c \
-	tripwire.c)
+	rival.c tripwire.c)
 
 # $(call compute_test,SOURCE_NAME,LINKER_FLAGS)
 compute_test = $(call test,compute-$(subst _,-,$(1)),selftests/compute/$(1).c \

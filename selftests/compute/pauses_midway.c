@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls that are cancelled, or asked to yield, after they have begun to read their input. */
-#include <poll.h>
 #include "compute/fixture.h"
+#include "compute/rival.h"
 #include "compute/terms.h"
 #include "compute/transforms.h"
 #include "compute/tripwire.h"
@@ -13,46 +13,11 @@
 #define NTT_LOG_SIZE 8
 #define NTT_BATCH 300
 
-struct rival {
-	struct rig *rig;
-	struct gpusched_claim *claim;
-	pthread_t thread;
-	bool was_granted;
-};
-
 static void tighten(struct rig *rig, size_t resident_bytes, bool can_yield)
 {
-	rig_configure(rig,
-		      (struct rig_settings){ tight_budget(rig) + resident_bytes, 1, can_yield });
-}
-
-static void ask_to_yield(void *context)
-{
-	struct rival *rival = context;
-	const struct gpusched_claim_options options = {
-		.size = sizeof(options),
-		.flags = GPUSCHED_IGNORE_LOCK_FILES | GPUSCHED_IGNORE_VISIBLE,
-		.priority = GPUSCHED_URGENT,
-	};
-
-	must(gpusched_claim_submit(&options, &rival->claim));
-	while (!gpusched_claim_should_yield(rival->rig->claim))
-		poll(NULL, 0, 1);
-}
-
-/* The call can't go on until this releases the card, so it sees @was_granted on its return. */
-static void take_turn(void *context)
-{
-	struct rival *rival = context;
-
-	must(gpusched_claim_wait(rival->claim, gpusched_deadline_after(250)));
-	rival->was_granted = true;
-	gpusched_claim_release(rival->claim);
-}
-
-static void cancel(void *context)
-{
-	gpusched_runtime_cancel(((struct rig *)context)->runtime);
+	rig_configure(rig, (struct rig_settings){ .budget = tight_budget(rig) + resident_bytes,
+						  .threads = 1,
+						  .can_yield = can_yield });
 }
 
 static void make_batch(struct transforms *batch, struct rig *rig)
@@ -178,7 +143,7 @@ DEVICE_TEST(cancelled_msm_leaves_its_result_alone)
 		terms_make(&terms, self->rig.stream, (struct recipe){ .group = 2, .count = TERMS });
 		memset(&before, POISON, sizeof(before));
 		sum = before;
-		tripwire_set(terms.scalars, cancel, NULL, &self->rig);
+		tripwire_set(terms.scalars, cancel_work, NULL, &self->rig);
 		EXPECT_EQ(-ECANCELED, gpusched_msm(terms.stream, &terms.args, &sum));
 		tripwire_join();
 		EXPECT_EQ(0, memcmp(&sum, &before, sizeof(sum)));
@@ -198,7 +163,7 @@ DEVICE_TEST(cancelled_msm_batch_leaves_all_results_alone)
 	terms_make(&terms, self->rig.stream, recipe);
 	sums = allocate(terms.sums_size);
 	memset(terms.sums, POISON, terms.sums_size);
-	tripwire_set(terms.scalars, cancel, NULL, &self->rig);
+	tripwire_set(terms.scalars, cancel_work, NULL, &self->rig);
 	EXPECT_EQ(-ECANCELED, gpusched_msm(terms.stream, &terms.args, sums));
 	tripwire_join();
 	EXPECT_EQ(0, memcmp(sums, terms.sums, terms.sums_size));
@@ -214,7 +179,7 @@ DEVICE_TEST(cancelled_ntt_batch_leaves_no_transform_half_done)
 
 	tighten(&self->rig, 0, false);
 	make_batch(&batch, &self->rig);
-	tripwire_set(batch.output, cancel, NULL, &self->rig);
+	tripwire_set(batch.output, cancel_work, NULL, &self->rig);
 	EXPECT_EQ(-ECANCELED, transforms_run(&batch));
 	tripwire_join();
 	while (done < NTT_BATCH && transform_is_right(&batch, done))

@@ -100,6 +100,7 @@ void rig_configure(struct rig *rig, struct rig_settings settings)
 	struct gpusched_runtime_options runtime = {
 		.size = sizeof(runtime),
 		.backend = rig->backend,
+		.devices = settings.devices,
 		.cpu_threads = settings.threads,
 		.memory_budget = settings.budget,
 	};

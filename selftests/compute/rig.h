@@ -41,6 +41,7 @@ struct rig_settings {
 	size_t budget;
 	unsigned int threads;
 	bool can_yield;
+	unsigned int devices;
 };
 
 /* Gives NULL, or why the test must be skipped. */
