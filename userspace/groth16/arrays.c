@@ -12,7 +12,7 @@
 #include "device/workers.h"
 #include "groth16/zkey.h"
 
-#define POINTS_IN_TASK ((size_t)1 << 15)
+#define ITEMS_IN_TASK ((size_t)1 << 13)
 
 /* Which matrices use a signal. In this order, A's are together and so are B's. */
 enum use {
@@ -26,6 +26,12 @@ enum use {
 struct loader {
 	struct gpusched_zkey *key;
 	const struct file_arrays *file;
+	struct workers *workers;
+
+	/* The loop under way. */
+	int (*step)(const struct loader *loader, size_t first, size_t end);
+	size_t count;
+	enum sum sum;
 
 	/* The first task to fail in the file's order, whatever the timing. */
 	pthread_mutex_t lock;
@@ -69,17 +75,16 @@ static bool is_finite(const struct loader *loader, enum sum sum, size_t index)
 }
 
 /* Leaves each signal's use where its place will be. */
-static void find_uses(void *context, size_t task)
+static int find_uses(const struct loader *loader, size_t first, size_t end)
 {
 	static const enum use uses[2][2] = { { IN_NEITHER, IN_B_ALONE }, { IN_A_ALONE, IN_BOTH } };
-	const struct loader *loader = context;
-	const size_t end = min_size((task + 1) * POINTS_IN_TASK, loader->key->signals);
 
-	for (size_t i = task * POINTS_IN_TASK; i < end; i++) {
+	for (size_t i = first; i < end; i++) {
 		bool in_b = is_finite(loader, SUM_B1, i) || is_finite(loader, SUM_B2, i);
 
 		loader->key->places[i] = uses[is_finite(loader, SUM_A, i)][in_b];
 	}
+	return 0;
 }
 
 static void assign_places(struct gpusched_zkey *key)
@@ -97,16 +102,6 @@ static void assign_places(struct gpusched_zkey *key)
 	}
 	for (size_t i = 0; i < key->signals; i++)
 		key->places[i] = next[key->places[i]]++;
-}
-
-static size_t points_in_file(const struct loader *loader, enum sum sum)
-{
-	return loader->file->points[sum].size / loader->key->points[sum].stride;
-}
-
-static size_t tasks_for(const struct loader *loader, enum sum sum)
-{
-	return div_round_up(points_in_file(loader, sum), POINTS_IN_TASK);
 }
 
 static int copy_point(const struct loader *loader, const struct group *group, enum sum sum,
@@ -127,55 +122,85 @@ static int copy_point(const struct loader *loader, const struct group *group, en
 	return store_point(group, &point, (char *)points->data + place * points->stride);
 }
 
-static int copy_points(const struct loader *loader, size_t task)
+static int copy_points(const struct loader *loader, size_t first, size_t end)
 {
-	const struct group *group;
-	enum sum sum = 0;
-	size_t end;
+	const enum sum sum = loader->sum;
+	const struct group *group = curve_group(loader->key->curve, loader->key->points[sum].group);
 
-	for (; sum < SUM_H && task >= tasks_for(loader, sum); sum++)
-		task -= tasks_for(loader, sum);
-	group = curve_group(loader->key->curve, loader->key->points[sum].group);
-	end = min_size((task + 1) * POINTS_IN_TASK, points_in_file(loader, sum));
-	for (size_t i = task * POINTS_IN_TASK; i < end; i++)
+	for (size_t i = first; i < end; i++)
 		if (copy_point(loader, group, sum, i))
 			return fail(EINVAL, "section %d (%s), point %zu: %s", ZKEY_FIRST_SUM + sum,
 				    sum_names[sum], i, gpusched_last_error());
 	return 0;
 }
 
+static int count_terms(const struct loader *loader, size_t first, size_t end)
+{
+	return matrix_count(loader->key, loader->file->coefficients.bytes, first, end);
+}
+
+static int copy_terms(const struct loader *loader, size_t first, size_t end)
+{
+	return matrix_fill(loader->key, loader->file->coefficients.bytes, first, end);
+}
+
 static void run_task(void *context, size_t task)
 {
 	struct loader *loader = context;
-	int error = task ? copy_points(loader, task - 1)
-			 : matrix_fill(loader->key, loader->file->coefficients.bytes);
 
+	if (!loader->step(loader, task * ITEMS_IN_TASK,
+			  min_size((task + 1) * ITEMS_IN_TASK, loader->count)))
+		return;
 	pthread_mutex_lock(&loader->lock);
-	if (error && task < loader->failed_task) {
+	if (task < loader->failed_task) {
 		loader->failed_task = task;
 		snprintf(loader->message, sizeof(loader->message), "%s", gpusched_last_error());
 	}
 	pthread_mutex_unlock(&loader->lock);
 }
 
+static int run_loop(struct loader *loader, size_t count,
+		    int (*step)(const struct loader *loader, size_t first, size_t end))
+{
+	loader->step = step;
+	loader->count = count;
+	loader->failed_task = SIZE_MAX;
+	if (count)
+		workers_run(loader->workers, MAX_WORKERS, div_round_up(count, ITEMS_IN_TASK),
+			    run_task, loader);
+	return loader->failed_task == SIZE_MAX ? 0 : fail(EINVAL, "%s", loader->message);
+}
+
+static int fill_arrays(struct loader *loader)
+{
+	struct gpusched_zkey *key = loader->key;
+	int error = run_loop(loader, key->matrix.terms, count_terms);
+
+	if (!error)
+		error = run_loop(loader, key->signals, find_uses);
+	if (error)
+		return error;
+	assign_places(key);
+	matrix_start_rows(&key->matrix);
+	error = run_loop(loader, key->matrix.terms, copy_terms);
+	for (enum sum sum = 0; !error && sum < SUMS; sum++) {
+		loader->sum = sum;
+		error = run_loop(loader, loader->file->points[sum].size / key->points[sum].stride,
+				 copy_points);
+	}
+	return error;
+}
+
 int load_arrays(struct gpusched_zkey *key, const struct file_arrays *arrays, unsigned int threads)
 {
 	struct loader loader = { .key = key, .file = arrays, .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct workers *workers;
-	size_t tasks = 1;
 	int error = allocate_arrays(key);
 
 	if (!error)
-		error = workers_start(min_size(threads, MAX_WORKERS), &workers);
+		error = workers_start(min_size(threads, MAX_WORKERS), &loader.workers);
 	if (error)
 		return error;
-	workers_run(workers, MAX_WORKERS, tasks_for(&loader, SUM_A), find_uses, &loader);
-	assign_places(key);
-
-	for (enum sum sum = 0; sum < SUMS; sum++)
-		tasks += tasks_for(&loader, sum);
-	loader.failed_task = tasks;
-	workers_run(workers, MAX_WORKERS, tasks, run_task, &loader);
-	workers_stop(workers);
-	return loader.failed_task < tasks ? fail(EINVAL, "%s", loader.message) : 0;
+	error = fill_arrays(&loader);
+	workers_stop(loader.workers);
+	return error;
 }

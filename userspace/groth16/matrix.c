@@ -34,30 +34,52 @@ static int read_coefficient(const struct gpusched_zkey *key, const unsigned char
 	return 0;
 }
 
-int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficients)
+/* Moves the end of the coefficient's row on, and gives where it was. */
+static size_t extend_row(const struct gpusched_zkey *key, const struct coefficient *read)
 {
-	const struct matrix *matrix = &key->matrix;
-	uint32_t *ends = matrix->starts + 1, total = 0;
+	return __atomic_fetch_add(
+		&key->matrix.starts[read->matrix * key->domain + read->constraint + 1], 1,
+		__ATOMIC_RELAXED);
+}
+
+int matrix_count(const struct gpusched_zkey *key, const unsigned char *coefficients, size_t first,
+		 size_t end)
+{
 	struct coefficient read;
 
-	for (size_t i = 0; i < matrix->terms; i++) {
+	for (size_t i = first; i < end; i++) {
 		if (read_coefficient(key, coefficients, i, &read))
 			return -EINVAL;
-		ends[read.matrix * key->domain + read.constraint]++;
+		extend_row(key, &read);
 	}
-	/* Each row is empty at first, and ends where it will start. */
+	return 0;
+}
+
+/* Each row becomes empty, and ends where it will start. */
+void matrix_start_rows(const struct matrix *matrix)
+{
+	uint32_t *ends = matrix->starts + 1, total = 0;
+
 	for (size_t row = 0; row < matrix->rows; row++) {
 		uint32_t length = ends[row];
 
 		ends[row] = total;
 		total += length;
 	}
-	for (size_t i = 0; i < matrix->terms; i++) {
+}
+
+int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficients, size_t first,
+		size_t end)
+{
+	const struct matrix *matrix = &key->matrix;
+	struct coefficient read;
+
+	for (size_t i = first; i < end; i++) {
 		size_t term;
 
 		if (read_coefficient(key, coefficients, i, &read))
 			return -EINVAL;
-		term = ends[read.matrix * key->domain + read.constraint]++;
+		term = extend_row(key, &read);
 		if (term >= matrix->terms)
 			return fail(EINVAL, "the file changed while it was read");
 		matrix->signals[term] = key->places[read.signal];

@@ -95,7 +95,14 @@ struct file_arrays {
 /* Checks and copies arrays whose sizes agree with the key's header. */
 int load_arrays(struct gpusched_zkey *key, const struct file_arrays *arrays, unsigned int threads);
 
-/* Checks the file's coefficients, and sorts them into the key's zeroed matrix. */
-int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficients);
+/*
+ * The three steps that sort the file's coefficients into the key's zeroed matrix.
+ * Threads may share the first and the last, each with a stretch of its own.
+ */
+int matrix_count(const struct gpusched_zkey *key, const unsigned char *coefficients, size_t first,
+		 size_t end);
+void matrix_start_rows(const struct matrix *matrix);
+int matrix_fill(const struct gpusched_zkey *key, const unsigned char *coefficients, size_t first,
+		size_t end);
 
 #endif
