@@ -11,6 +11,16 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BUILD"])
 DEADLINE_SECONDS = 120
+SIMULATOR = BUILD / "tests/cudasim"
+
+needs_simulator = unittest.skipUnless(
+    os.environ.get("NVCC") and (SIMULATOR / "libcuda.so.1").exists(),
+    "the simulated CUDA driver needs nvcc and x86-64",
+)
+
+
+def simulated_cards(count):
+    return {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDASIM_CARDS": str(count)}
 
 
 def lines(values):

@@ -4,14 +4,10 @@
 
 import os
 import pty
-import unittest
 
 import tap
-from command import BUILD, CommandTest, lines, ntt_text, stop
+from command import CommandTest, lines, needs_simulator, ntt_text, simulated_cards, stop
 from reference import BLS12_381, BLS_G1, BN254, BN_G1
-
-SIMULATOR = BUILD / "tests/cudasim"
-HAS_SIMULATOR = os.environ.get("NVCC") and (SIMULATOR / "libcuda.so.1").exists()
 
 
 class VirtualCards(CommandTest):
@@ -69,10 +65,10 @@ class VirtualCards(CommandTest):
         self.assertEqual(process.wait(), 0)
 
 
-@unittest.skipUnless(HAS_SIMULATOR, "the simulated CUDA driver needs nvcc and x86-64")
+@needs_simulator
 class SimulatedCards(CommandTest):
     broker_options = ()
-    extra_environment = {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDASIM_CARDS": "3"}
+    extra_environment = simulated_cards(3)
     extra_options = ("--backend", "cuda")
 
     def test_an_ntt_with_and_without_peer_access(self):

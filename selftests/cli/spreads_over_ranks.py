@@ -10,7 +10,15 @@ import subprocess
 import unittest
 
 import tap
-from command import DEADLINE_SECONDS, CommandTest, lines, ntt_text, stop
+from command import (
+    DEADLINE_SECONDS,
+    CommandTest,
+    lines,
+    needs_simulator,
+    ntt_text,
+    simulated_cards,
+    stop,
+)
 from reference import BN254, BN_G1
 
 VALUES = [pow(3, 100 + i, BN254.r) for i in range(64)]
@@ -27,7 +35,7 @@ def installed(package):
     return subprocess.run(["pkg-config", "--exists", package], check=False).returncode == 0
 
 
-class Ranks(CommandTest):
+class JobTest(CommandTest):
     def setUp(self):
         self.save("values", lines(VALUES))
         self.save("points", lines(map(BN_G1.encode, POINTS)))
@@ -73,6 +81,8 @@ class Ranks(CommandTest):
         run = self.execute("gpuschedctl", "status", "--json", variables=host)
         return None if run.returncode else json.loads(run.stdout)["claims"]
 
+
+class Ranks(JobTest):
     def test_any_count_of_ranks_gives_the_same_bytes(self):
         for ranks in range(1, 9):
             with self.subTest(ranks=ranks):
@@ -126,6 +136,18 @@ class Ranks(CommandTest):
             self.assertRegex(process.communicate(timeout=DEADLINE_SECONDS)[1], b"rank 0 ")
             self.assertEqual(process.returncode, 1)
 
+    def test_borrowers_leave_the_cards_when_the_lender_dies(self):
+        for name, size in (("points", 64), ("scalars", 32)):
+            with open(self.folder / name, "wb") as sparse:
+                sparse.truncate(size << 28)
+        job = self.start_job([[*MSM, "--raw", "--progress", "--threads", 1]] * 2)
+        shown = b""
+        while b"summing" not in shown:
+            shown += job[0].stderr.read1() or self.fail(shown)
+        job[0].kill()
+        self.assertRegex(job[1].communicate(timeout=DEADLINE_SECONDS)[1], b"rank 0 ")
+        self.assertEqual(job[1].returncode, 1)
+
     def start_host(self, name):
         host = FABRIC | {"GPUSCHED_HOST": name, "GPUSCHED_SOCKET": f"{self.folder}/{name}"}
         self.start("gpuschedd", "--socket", host["GPUSCHED_SOCKET"], "--virtual-gpus", 1)
@@ -164,6 +186,15 @@ class Ranks(CommandTest):
         run = self.execute(*mpirun, 2, "gpusched", *NTT)
         self.assertEqual((run.returncode, run.stdout), (1, b""))
         self.assertEqual(run.stderr.count("values: line 64"), 1, run.stderr)
+
+
+@needs_simulator
+class SimulatedCards(JobTest):
+    broker_options = ()
+    extra_environment = simulated_cards(2)
+
+    def test_three_ranks_share_two_cards(self):
+        self.expect_job(self.start_job([[*NTT, "--backend", "cuda"]] * 3), TRANSFORM)
 
 
 tap.main()

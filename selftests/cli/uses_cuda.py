@@ -3,23 +3,19 @@
 """The command on a host with CUDA cards, which the simulated driver provides."""
 
 import json
-import os
-import unittest
 
 import tap
-from command import BUILD, CommandTest, lines, ntt_text, stop
+from command import CommandTest, lines, needs_simulator, ntt_text, simulated_cards, stop
 from reference import BN254, BN_G1
 
-SIMULATOR = BUILD / "tests/cudasim"
-HAS_SIMULATOR = os.environ.get("NVCC") and (SIMULATOR / "libcuda.so.1").exists()
 NTT = ["ntt", "--curve", "bn254", "values"]
 RESULT = ntt_text(BN254.ntt(range(8)))
 
 
-@unittest.skipUnless(HAS_SIMULATOR, "the simulated CUDA driver needs nvcc and x86-64")
+@needs_simulator
 class SimulatedCards(CommandTest):
     broker_options = ()
-    extra_environment = {"LD_LIBRARY_PATH": str(SIMULATOR), "CUDASIM_CARDS": "2"}
+    extra_environment = simulated_cards(2)
 
     def setUp(self):
         self.save("values", lines(range(8)))

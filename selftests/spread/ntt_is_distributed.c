@@ -3,7 +3,9 @@
 #include <gpusched/spread.h>
 #include "compute/fixture.h"
 #include "compute/polynomial.h"
+#include "compute/rival.h"
 #include "compute/transforms.h"
+#include "compute/tripwire.h"
 
 enum start {
 	OWN_MAP,
@@ -149,6 +151,76 @@ DEVICE_TEST(exceeds_one_device_with_a_root_and_a_shift)
 	must(gpusched_scalar_root_of_unity(args.curve, args.log_size, &root));
 	must(gpusched_scalar_power(args.curve, &root, 7, &root));
 	EXPECT_LE(0, run(mesh, args, BLOCKS));
+	gpusched_mesh_close(mesh);
+}
+
+DEVICE_TEST(gives_way_to_an_urgent_claim_and_goes_on)
+{
+	const struct gpusched_ntt_args args = { .curve = GPUSCHED_BN254, .log_size = 8 };
+	struct gpusched_mesh *mesh =
+		open_mesh(&self->rig, (struct rig_settings){ .can_yield = true, .devices = 3 });
+	struct rival rival = { .rig = &self->rig };
+	/* The transform reads this struct first, once the array is on the devices. */
+	struct gpusched_array_ntt_args *ours = allocate(sizeof(*ours));
+	struct transforms transforms;
+	struct gpusched_array *array;
+
+	transforms_make(&transforms, self->rig.stream, args, false);
+	array = make_array(mesh, &transforms.args, OWN_MAP);
+	*ours = (struct gpusched_array_ntt_args){ .size = sizeof(*ours) };
+	tripwire_set(ours, ask_to_yield, take_turn, &rival);
+	must(gpusched_array_ntt(&array, ours));
+	ASSERT_TRUE(rival.was_granted);
+	tripwire_join();
+	must(gpusched_array_read(array, 0, transforms.output, sizeof(struct scalar) << 8));
+	EXPECT_TRUE(transform_is_right(&transforms, 0));
+	gpusched_array_free(array);
+	transforms_free(&transforms);
+	release(ours, sizeof(*ours));
+	gpusched_mesh_close(mesh);
+}
+
+/* Past the limit of gpusched_ntt(), by a polynomial whose values have a closed form. */
+DEVICE_TEST(takes_more_than_2_to_the_28_values)
+{
+	const struct gpusched_array_ntt_args args = { .size = sizeof(args) };
+	const enum gpusched_curve curve = GPUSCHED_BLS12_381;
+	const struct scalar base = from_integer(curve, 3), one = from_integer(curve, 1);
+	struct gpusched_array *values, *factors, *product;
+	struct scalar root, expected, found;
+	struct gpusched_mesh *mesh;
+	struct gpusched_map *map;
+
+	if (variant->backend == GPUSCHED_BACKEND_CPU || bounded_log(29) < 29 ||
+	    gpusched_claim_card(self->rig.claim, 0)->memory < 60 * GIB)
+		SKIP(return, "it needs a real card of 60 GiB");
+	mesh = open_mesh(&self->rig, (struct rig_settings){ .devices = 4 });
+	must(gpusched_map_for_ntt(mesh, 29, false, &map));
+	must(gpusched_array_create(map, GPUSCHED_BLS12_381_FR, &values));
+	must(gpusched_array_powers(values, &base, NULL));
+	must(gpusched_array_ntt(&values, &args));
+
+	/* Value k is v = (b^n - 1) / (b w^k - 1). So v b w^k - v + 1 is b^n for each of n values.
+	 */
+	must(gpusched_scalar_root_of_unity(curve, 29, &root));
+	must(gpusched_array_create(map, GPUSCHED_BLS12_381_FR, &factors));
+	must(gpusched_array_powers(factors, &root, &base));
+	must(gpusched_array_compute(values, GPUSCHED_MULTIPLY_SUBTRACT,
+				    (struct gpusched_operand[]){ { .array = values },
+								 { .array = factors },
+								 { .array = values } },
+				    3));
+	must(gpusched_array_compute(
+		values, GPUSCHED_ADD,
+		(struct gpusched_operand[]){ { .array = values }, { .scalar = &one } }, 2));
+	must(gpusched_array_reduce(values, GPUSCHED_PROD, GPUSCHED_ALL_AXES, &product));
+	must(gpusched_array_read(product, 0, &found, sizeof(found)));
+	must(gpusched_scalar_power(curve, &base, (uint64_t)1 << 58, &expected));
+	EXPECT_EQ(0, memcmp(&expected, &found, sizeof(found)));
+	gpusched_array_free(product);
+	gpusched_array_free(factors);
+	gpusched_array_free(values);
+	gpusched_map_free(map);
 	gpusched_mesh_close(mesh);
 }
 
