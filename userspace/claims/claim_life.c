@@ -170,8 +170,8 @@ int gpusched_claim_acquire(const struct gpusched_claim_options *options, uint64_
 int gpusched_claim_borrow(const struct gpusched_card *cards, size_t count, uint64_t budget,
 			  struct gpusched_claim **claim)
 {
-	const struct gpusched_claim_options options = { .size = sizeof(options),
-							.flags = GPUSCHED_NO_GPU };
+	static const struct gpusched_claim_options options = { .size = sizeof(options),
+							       .flags = GPUSCHED_NO_GPU };
 	int error;
 
 	*claim = NULL;
