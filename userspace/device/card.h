@@ -86,6 +86,7 @@ struct card {
 	const struct card_ops *ops;
 	unsigned char uuid[CARD_UUID_SIZE];
 	struct card_properties properties;
+	bool keeps_context;   /* closing leaves it to the end of the process */
 	pthread_mutex_t lock; /* a leaf; guards @fences */
 	LIST_HEAD(, fence) fences;
 };

@@ -47,7 +47,8 @@ static void cuda_close(struct card *card)
 	cuda_bind(card, &previous);
 	kernel_cache_destroy(&self->kernels);
 	cuda_unbind(previous == self->context ? NULL : previous);
-	cuda.cuDevicePrimaryCtxRelease(self->device);
+	if (!card->keeps_context)
+		cuda.cuDevicePrimaryCtxRelease(self->device);
 	free(self);
 }
 

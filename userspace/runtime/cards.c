@@ -84,6 +84,8 @@ int cards_open(struct gpusched_runtime *runtime, struct card_set *set)
 		err = open_card(runtime, granted, &held->card);
 		if (!err)
 			err = measure_budget(runtime, granted, held);
+		if (!err && (runtime->options.flags & GPUSCHED_RUNTIME_KEEP_CONTEXTS))
+			held->card->keeps_context = true;
 	}
 	if (err)
 		cards_close(set, &runtime->held);

@@ -25,6 +25,9 @@ static int read_options(struct gpusched_runtime_options *options,
 	if (options->cpu_threads > MAX_WORKERS)
 		return fail(EINVAL, "%llu threads are more than the limit of %d",
 			    (unsigned long long)options->cpu_threads, MAX_WORKERS);
+	if (options->flags & ~(uint64_t)GPUSCHED_RUNTIME_KEEP_CONTEXTS)
+		return fail(EINVAL, "unknown runtime flags in %#llx",
+			    (unsigned long long)options->flags);
 	if (!options->memory_wait_ms)
 		options->memory_wait_ms = DEFAULT_MEMORY_WAIT_MS;
 	return 0;

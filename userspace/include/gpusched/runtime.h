@@ -26,6 +26,9 @@ enum gpusched_backend {
 	GPUSCHED_BACKEND_CPU,
 };
 
+/* Contexts, and the memory that they take, stay until exit, so the next runtime opens sooner. */
+#define GPUSCHED_RUNTIME_KEEP_CONTEXTS (1u << 0)
+
 /**
  * struct gpusched_runtime_options - zero gives each field its default
  * @size: sizeof this struct
@@ -35,6 +38,7 @@ enum gpusched_backend {
  * @cpu_threads: threads for CPU devices and for staging, up to 1024; by default one a core
  * @memory_budget: bytes to use on each card, if less than the claim allows
  * @memory_wait_ms: how long a dead holder's memory may take to come back; by default 10 s
+ * @flags: GPUSCHED_RUNTIME_*
  */
 struct gpusched_runtime_options {
 	size_t size;
@@ -43,6 +47,7 @@ struct gpusched_runtime_options {
 	uint64_t cpu_threads;
 	uint64_t memory_budget;
 	uint64_t memory_wait_ms;
+	uint64_t flags;
 };
 
 /**
