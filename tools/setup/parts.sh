@@ -4,7 +4,7 @@
 
 CUDA_VERSION=13.0
 # The oldest compiler that the tests' crates build with. Debian's plain rustc is older.
-RUST_MINOR_VERSION=85
+RUST_MINOR_VERSION=89
 KERNEL_SOURCE=linux-source-6.1
 
 # Looks where mk/config.mk does, after $NVCC.
