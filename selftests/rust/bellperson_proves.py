@@ -59,6 +59,7 @@ class Process:
         self.child.stdin.close()
 
     def stop(self) -> None:
+        self.go_on()
         self.child.kill()
         self.reader.join()
         self.child.__exit__(None, None, None)
