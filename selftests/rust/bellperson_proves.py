@@ -5,6 +5,7 @@
 import fcntl
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -20,6 +21,7 @@ BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 DEADLINE_SECONDS = 120
 VARIABLE = "BELLPERSON_GPUS_PER_LOCK"
 SETTINGS = (None, "0", "1", "2", "9", "", "-1", "many")
+LIBRARIES = ("lib/libgpusched.so.0", "lib/libgpusched-compute.so.0")
 MID_BATCH = "made a transform of a batch of 3"
 
 
@@ -226,9 +228,9 @@ class NoDeadlock(Host):
         self.check(prover)
 
     def test_among_threads_with_one_worker(self) -> None:
-        for setting in (None, "1"):
+        for flag, setting in (("--threads", None), ("--threads", "1"), ("--unset", None)):
             one = {"EC_GPU_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
-            self.check(self.prover("tiny", "--threads", setting=setting, **one), proofs=8)
+            self.check(self.prover("tiny", "--threads", flag, setting=setting, **one), proofs=8)
 
     def test_under_the_wrapper(self) -> None:
         prover = (BUILD / "tests/rust-helper", "prove", "tiny", BUILD / "tests/rust-tiny.params")
@@ -237,6 +239,27 @@ class NoDeadlock(Host):
     def test_a_thread_that_holds_a_card_proves_on_the_cpu_and_says_why(self) -> None:
         prover = self.prover("tiny", "--holding").reach("accepted")
         self.assertTrue(prover.count("would wait for ever"))
+
+    def test_a_priority_proof_that_the_policy_refuses(self) -> None:
+        if os.geteuid() or shutil.which("setpriv") is None:
+            self.skipTest("only root can prove as another user, with setpriv")
+        for name in ("tests/rust-helper", "tests/rust-tiny.params", *LIBRARIES):
+            shutil.copy(BUILD / name, self.folder)
+        (self.folder / "rules").write_text("permit urgent root\n")
+        self.finish(self.start("bin/gpuschedctl", "scan", "--config", self.folder / "rules"))
+        self.folder.chmod(0o1777)
+        self.socket.chmod(0o666)
+        nobody = ("--reuid=65534", "--regid=65534", "--clear-groups")
+        prove = (self.folder / "rust-helper", "prove", "tiny", self.folder / "rust-tiny.params")
+        prover = self.start(
+            str(shutil.which("setpriv")),
+            *nobody,
+            *prove,
+            "--priority",
+            LD_LIBRARY_PATH=str(self.folder),
+        )
+        self.check(prover)
+        self.assertTrue(prover.count("queueing as an ordinary proof"))
 
 
 class Environment(Host):

@@ -32,8 +32,11 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["crates"] => run(&[claims::TESTS, arithmetic::TESTS, stand_in::TESTS].concat()),
+        ["arithmetic"] => run(arithmetic::TESTS),
         ["set-up", circuit, path] => prover::set_up(circuit, path),
         ["prove", circuit, path, ref flags @ ..] => prover::prove(circuit, path, flags),
-        _ => panic!("usage: crates | set-up CIRCUIT FILE | prove CIRCUIT FILE [FLAG...]"),
+        _ => panic!(
+            "usage: crates | arithmetic | set-up CIRCUIT FILE | prove CIRCUIT FILE [FLAG...]"
+        ),
     }
 }

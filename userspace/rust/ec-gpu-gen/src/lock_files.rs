@@ -6,7 +6,7 @@
 //! the same. Zero would do too, but child processes would inherit it and run unlocked.
 
 use std::env;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,6 +35,30 @@ pub fn keep_constructor() {
 /// After load, this is true only if the program has changed the variable.
 pub fn bellperson_locks_all_cards() -> bool {
     !env::var(VARIABLE).is_ok_and(|count| count.parse::<usize>().is_ok())
+}
+
+/// Unlocks the file for all cards, if bellperson has taken it after all. To queue while holding it
+/// would deadlock with any claim ahead, which waits for that file and keeps its place.
+pub fn undo_lock_on_all_cards() -> io::Result<()> {
+    if !bellperson_locks_all_cards() {
+        return Ok(());
+    }
+    for entry in fs::read_dir("/proc/self/fd")?.flatten() {
+        let Ok(descriptor) = entry.file_name().to_string_lossy().parse() else {
+            continue;
+        };
+        let path = fs::read_link(entry.path()).unwrap_or_default();
+        // Other threads may have it open too, but only the caller's descriptor has it exclusively.
+        let info =
+            || fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).unwrap_or_default();
+        if path.ends_with("bellman.gpu.lock") && info().contains(" WRITE ") {
+            // SAFETY: the caller keeps the descriptor open, and may unlock it again.
+            unsafe { libc::flock(descriptor, libc::LOCK_UN) };
+            // Another thread may hold it by now, and will undo that itself.
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// At load there was no logger to tell.

@@ -34,8 +34,6 @@ struct Grant {
     runtime: Runtime,
     stage: Stage,
     is_priority: bool,
-    /// It is made under bellperson's lock on all cards, and must end with that.
-    under_flock: bool,
     _priority_mark: Option<File>,
 }
 
@@ -52,19 +50,12 @@ thread_local! {
 impl Grant {
     fn acquire(stage: Stage, is_priority: bool) -> EcResult<Self> {
         lock_files::warn_if_malformed();
-        let under_flock = lock_files::bellperson_locks_all_cards();
-        let mut request = Request::from_env()?;
-        if under_flock {
-            // Other claims give their grants back while that file is taken, so ours gets its turn.
-            // It gives way through the abort hook, since only bellperson can drop the file.
-            request = request.ignore_lock_files();
-        } else if !is_priority {
-            request = request.can_yield();
-        }
+        lock_files::undo_lock_on_all_cards()?;
+        let request = Request::from_env()?;
         let (claim, priority_mark) = if is_priority {
             claim_urgently(request)?
         } else {
-            (request.acquire(None)?, None)
+            (request.can_yield().acquire(None)?, None)
         };
         if let Some(notice) = claim.notice() {
             info!("{notice}");
@@ -82,7 +73,6 @@ impl Grant {
             runtime,
             stage,
             is_priority,
-            under_flock,
             _priority_mark: priority_mark,
         })
     }
@@ -155,7 +145,9 @@ impl Drop for Session<'_> {
         let Some(grant) = self.grant.take() else {
             return;
         };
-        if grant.stage != Stage::G2 && !grant.under_flock && !self.aborted {
+        // The next kernel's lock on all cards would wait for this claim.
+        let is_in_the_way = lock_files::bellperson_locks_all_cards();
+        if grant.stage != Stage::G2 && !is_in_the_way && !self.aborted {
             grant.hand_over();
         }
     }
