@@ -88,7 +88,7 @@ void bench_uncontended(const struct setting *setting)
 {
 	int node = setting->is_module ? open(GPUSCHED_MODULE_NODE, O_RDWR | O_CLOEXEC) : -1;
 	int count = setting->is_module ? CONTESTANTS : IOCTLS;
-	double samples[CONTESTANTS][ROUNDS], median[CONTESTANTS] = { 0 };
+	double samples[CONTESTANTS][ROUNDS] = { 0 }, median[CONTESTANTS] = { 0 };
 	int sockets[2];
 	pid_t server;
 
@@ -100,7 +100,8 @@ void bench_uncontended(const struct setting *setting)
 	pin(server, setting->server_cpu);
 	for (int round = 0; round < ROUNDS; round++)
 		for (int i = 0; i < count; i++)
-			samples[i][round] = time_batch(i, sockets[0], node);
+			if (i != ROUND_TRIP || !setting->is_module)
+				samples[i][round] = time_batch(i, sockets[0], node);
 	for (int i = 0; i < count; i++)
 		median[i] = percentile(samples[i], ROUNDS, 0.5);
 	report(setting, median);
