@@ -45,6 +45,14 @@ scan_waits_for_a_brokers_holders() {
 	says 'has 1 holder' gpuschedctl scan --virtual-gpus 1
 	says 'two arbiters.*No card is registered' gpuschedctl doctor
 	let_go old
+	at_broker='env GPUSCHED_SOCKET=/run/gpusched/socket gpuschedctl'
+	$at_broker drain 0
+	$at_broker run true &
+	waiter=$!
+	eventually says 'claims are waiting' sh -c \
+		"$at_broker | grep -q '1 waiting' && gpuschedctl scan --virtual-gpus 1"
+	$at_broker resume 0
+	wait "$waiter"
 	kill "$broker"
 	wait "$broker"
 	says '^0 GPU-.*(new)' gpuschedctl scan --virtual-gpus 1

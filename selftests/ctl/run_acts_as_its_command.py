@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import tap
-from host import CTL, PATIENCE, HostCase, read_line, tell, until
+from host import BUILD, CTL, PATIENCE, HostCase, read_line, tell, until
 
 
 class Statuses(HostCase):
@@ -114,6 +114,11 @@ class Environment(HostCase):
         self.assertEqual([(card["id"], card["memory"]) for card in cards], [(1, 5 << 29)])
         self.assertEqual(self.ctl(*outer, "run", "printenv", "GPUSCHED_GPUS").stdout, "1\n")
         self.ctl(*outer, "run", "--memory", "3G", "true", expect=125)
+
+    def test_claims_inside_get_a_card_that_has_no_uuid(self) -> None:
+        self.call(BUILD / "tests/ctl-add-card", "model")
+        inner = (CTL, "run", "printenv", "GPUSCHED_GPUS")
+        self.assertEqual(self.ctl("run", "--gpu", self.cards, *inner).stdout, f"{self.cards}\n")
 
     def test_claims_inside_queue_among_themselves(self) -> None:
         inner = 'gpuschedctl run sh -c \'mkdir "$0" && sleep .1 && rmdir "$0" && echo alone\' $0 &'

@@ -3,6 +3,7 @@
 """The supervisor: a card never moves on while anything of the command can still use it."""
 
 import os
+import select
 import signal
 
 import tap
@@ -76,6 +77,21 @@ class Supervisor(HostCase):
         self.assertEqual(read_line(witness), "alone")
         self.assertEqual(wrapper.wait(PATIENCE), -signal.SIGKILL)
 
+    def test_a_stalled_log_does_not_hold_up_an_eviction(self) -> None:
+        self.configure("grace 6s")
+        script = "trap '' TERM; sleep 600 & echo $! >&3; yes >&2"
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        self.addCleanup(os.close, writer)
+        run = 'exec gpuschedctl run --name job sh -c "$0" 3>&1 2>"$1"'
+        wrapper = self.start("sh", "-c", run, script, f"/proc/{os.getpid()}/fd/{writer}")
+        child = int(read_line(wrapper))
+        until(lambda: not select.select([], [writer], [], 0)[1])
+        witness = self.queue_witness(child)
+        wrapper.kill()  # so that only the supervisor can end the child
+        self.ctl("evict", self.claim("job", "held")["id"])
+        self.assertEqual(read_line(witness), "alone")
+
     def test_a_lease_that_runs_out_ends_the_command(self) -> None:
         result = self.ctl("run", "--lease", "200ms", "sleep", "600", expect=-signal.SIGTERM)
         self.assertIn("lease", result.stderr)
@@ -117,6 +133,18 @@ class Supervisor(HostCase):
         tell(wrapper)
         self.assertEqual(read_line(witness), "alone")
         self.assertEqual(wrapper.wait(PATIENCE), 0)
+
+    def test_a_command_whose_card_went_to_another_is_ended(self) -> None:
+        wrapper, _ = self.hold("--name", "job")
+        supervisor = self.claim("job", "held")["pid"]
+        os.kill(supervisor, signal.SIGSTOP)
+        self.broker.kill()
+        self.broker.wait()
+        os.unlink(f"{self.socket}.state")
+        self.start_broker()
+        self.hold()
+        os.kill(supervisor, signal.SIGCONT)
+        self.assertEqual(wrapper.wait(PATIENCE), -signal.SIGTERM)
 
 
 tap.main()

@@ -25,8 +25,10 @@ static bool ask_broker(const char *except, struct broker_report *report)
 	if (report->error)
 		return true;
 	report->error = snapshot_read(arbiter, &snapshot);
-	if (!report->error)
+	if (!report->error) {
 		report->holders = snapshot_count_claims(&snapshot, GPUSCHED_PHASE_HELD);
+		report->waiters = snapshot_count_claims(&snapshot, GPUSCHED_PHASE_WAITING);
+	}
 	snapshot_free(&snapshot);
 	gpusched_arbiter_close(arbiter);
 	return true;

@@ -10,7 +10,7 @@ struct broker_report {
 	const char *socket;
 	bool is_system;
 	int error; /* why it couldn't be asked, or 0 */
-	size_t holders;
+	size_t holders, waiters;
 };
 
 /* Reports on each such socket that exists, but for @except, which may be NULL. */

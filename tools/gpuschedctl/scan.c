@@ -85,6 +85,10 @@ static void refuse_busy_broker(const struct broker_report *broker, void *data)
 	if (broker->holders)
 		die("the broker at %s has %zu holder%s, so the module would grant their cards twice: scan again when they have ended",
 		    broker->socket, broker->holders, broker->holders == 1 ? "" : "s");
+	/* As behind an old prover's lock file: they would be granted later. */
+	if (broker->waiters)
+		die("claims are waiting at the broker at %s, so the module would grant their cards twice: scan again when they have ended",
+		    broker->socket);
 	if (broker->error && broker->is_system)
 		die("the broker at %s may have holders, but can't be asked: start it, or remove its socket if no prover runs",
 		    broker->socket);

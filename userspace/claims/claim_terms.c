@@ -105,6 +105,17 @@ static void narrow(struct gpusched_card_set *set, const struct gpusched_card *ca
 	}
 }
 
+/* `gpuschedctl run` can't list a card without a UUID, and its broker has no cards but its own. */
+static uint64_t unlistable_cards_of_run(const struct gpusched_card *cards, size_t count)
+{
+	uint64_t unlistable = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!cards[i].has_uuid && secure_getenv("GPUSCHED_GPUS"))
+			unlistable |= (uint64_t)1 << i;
+	return unlistable;
+}
+
 int terms_narrow_to_visible(struct gpusched_claim_terms *terms, struct gpusched_arbiter *arbiter)
 {
 	const char *list = secure_getenv("CUDA_VISIBLE_DEVICES");
@@ -129,7 +140,7 @@ int terms_narrow_to_visible(struct gpusched_claim_terms *terms, struct gpusched_
 	error = visible_cards(list, cards, count, &visible);
 	if (error)
 		return error;
-	narrow(&terms->candidates, cards, count, visible);
+	narrow(&terms->candidates, cards, count, visible | unlistable_cards_of_run(cards, count));
 	if (!terms->candidates.count)
 		return fail(ENXIO, "the claim can never be met: %s",
 			    "CUDA_VISIBLE_DEVICES hides every card that it could use");

@@ -11,6 +11,7 @@
 #include "../ctl.h"
 #include "../text.h"
 #include "common/error.h"
+#include "run.h"
 
 #define CONTROL_TEMPLATE RUN_FOLDER_PREFIX "XXXXXX"
 #define SOCKET_NAME "socket"
@@ -117,7 +118,7 @@ void enclosure_close(struct enclosure *enclosure)
 		close(enclosure->renewals);
 	remove_folder(enclosure->control, "*");
 	/* Anything else would have outlived the command without us, and may be its result. */
-	if (!remove_folder(enclosure->tmpdir, "bellman.*.lock*"))
+	if (!remove_folder(enclosure->tmpdir, "bellman.*.lock*") && stderr_has_room())
 		say("the command left files in %s", enclosure->tmpdir);
 }
 

@@ -2,8 +2,8 @@
 /*
  * `gpuschedctl run` is three processes:
  *
- *	wrapper		what the caller started: passes signals down, and exits as the supervisor
- *did supervisor	owns the claim, serves its cards, and outlives the command's last descendant
+ *	wrapper		what the caller started: passes signals down, and the exit status up
+ *	 supervisor	owns the claim, serves its cards, and outlives the command's last descendant
  *	  command	in the wrapper's process group, so it has the terminal
  */
 #ifndef CTL_RUN_H
@@ -34,6 +34,9 @@ struct run {
 
 noreturn void wrap(struct run *run);
 noreturn void supervise(const struct run *run, pid_t wrapper);
+
+/* The supervisor drops a message rather than wait for a stalled log with the cards in hand. */
+bool stderr_has_room(void);
 
 /* The signals that are passed on to the command, and SIGCHLD. */
 void relayed_signals(sigset_t *set);

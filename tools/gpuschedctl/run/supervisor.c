@@ -35,6 +35,13 @@ struct supervisor {
 	bool detached; /* from the arbiter */
 };
 
+bool stderr_has_room(void)
+{
+	struct pollfd log = { .fd = STDERR_FILENO, .events = POLLOUT };
+
+	return poll(&log, 1, 0) > 0;
+}
+
 /* On a terminal, a wait that a person would notice gets a word of explanation. */
 static int wait_and_explain(const struct run *run, struct gpusched_claim **claim)
 {
@@ -145,7 +152,17 @@ static void begin_eviction(struct supervisor *self, const struct gpusched_claim_
 
 	self->evicted = true;
 	end_descendants(self, left - min_size(left / 3, 2 * SECOND_NS));
-	say("ending the command: %s", gpusched_why_text(state->why));
+	if (stderr_has_room())
+		say("ending the command: %s", gpusched_why_text(state->why));
+}
+
+/* A broker that lost its record has given the cards to another. */
+static void end_unclaimed_command(struct supervisor *self)
+{
+	self->evicted = true;
+	end_descendants(self, LEFTOVER_GRACE_NS);
+	if (stderr_has_room())
+		say("ending the command: %s", gpusched_last_error());
 }
 
 static void follow_claim(struct supervisor *self)
@@ -156,10 +173,12 @@ static void follow_claim(struct supervisor *self)
 
 	if (!self->evicted && (state.flags & GPUSCHED_STATE_EVICTING || phase == -ECANCELED))
 		begin_eviction(self, &state);
+	else if (!self->evicted && phase == -ECONNRESET)
+		end_unclaimed_command(self);
 	if (asked && !self->yield_passed && self->command)
 		kill(self->command, self->run->yield_signal);
 	self->yield_passed = asked;
-	/* A broker that comes back knows us from its record, so the command goes on. */
+	/* A broker that is only down gives no error. After one, the descriptor stays readable. */
 	self->detached = phase < 0;
 }
 
@@ -183,7 +202,7 @@ static void renew_lease(const struct supervisor *self)
 	char requests[64];
 
 	if (read(self->enclosure.renewals, requests, sizeof(requests)) > 0 &&
-	    self->run->claim.lease_ns && gpusched_claim_renew(self->claim))
+	    self->run->claim.lease_ns && gpusched_claim_renew(self->claim) && stderr_has_room())
 		say("can't renew the lease: %s", gpusched_last_error());
 }
 
