@@ -4,7 +4,7 @@
 use std::iter;
 use std::sync::Arc;
 
-use bitvec::prelude::{BitSlice, BitVec, Lsb0};
+use bitvec::prelude::{BitVec, Lsb0};
 use bitvec::slice::BitValIter;
 use ff::PrimeField;
 use rayon::prelude::*;
@@ -118,7 +118,7 @@ impl<'a> QueryDensity for &'a DensityTracker {
                 .map(|_| F::Repr::default()),
         );
         let mut rest = kept.as_mut_slice();
-        let mut jobs: Vec<(&BitSlice, &[F::Repr], &mut [F::Repr])> = Vec::new();
+        let mut jobs = Vec::new();
         for (used, from) in used.chunks(JOB_SIZE).zip(all.chunks(JOB_SIZE)) {
             let to;
             (to, rest) = rest.split_at_mut(used.count_ones());
