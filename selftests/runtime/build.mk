@@ -7,7 +7,7 @@ runtime_test = $(call test,runtime-$(subst _,-,$(1)),selftests/runtime/$(1).c $(
 	$(RUNTIME_TEST_LIBRARIES),$(COMPUTE_LIBS))
 
 $(foreach name,pool_matches_model memory_is_accounted copies_keep_order tables_are_kept \
-	yields_lose_nothing failures_are_reported dead_holders_memory_returns,\
+	yields_lose_nothing failures_are_reported dead_holders_memory_returns contexts_can_stay,\
 	$(call runtime_test,$(name)))
 
 $(call test_helper,runtime-holder,selftests/runtime/holder.c,$(LIBCOMPUTE) $(LIBGPUSCHED))
