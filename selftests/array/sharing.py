@@ -99,6 +99,7 @@ class Sharing(MeshTest):
         where, good = self.mesh.map("blocks", (6, 4), 0), peer.zeros((2, 4), "f4")
         for text, last in [
             ("tensor 2 .* axis 1 has length 5, not 4", [peer.zeros((2, 5), "f4")]),
+            ("axis 1 has length 5, not 4", [peer.zeros((2, 6), "f4")[:, :5]]),
             ("not float32", [peer.zeros((2, 4), "i4")]),
             ("1 axes, not 2", [peer.zeros(8, "f4")]),
             ("not packed", [peer.zeros((4, 2), "f4").T]),

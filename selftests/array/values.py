@@ -54,7 +54,7 @@ class Values(MeshTest):
         model.check(out, np.full(9, float(Fraction(0.1) * 10 - 1)))
 
     def test_long_axes_reduce_in_several_passes(self) -> None:
-        shapes = [(70001,), (3, 3, 9001), (3, 1200, 8), (12003, 3), (3, 700, 37), (3000, 2, 5)]
+        shapes = [(110003,), (3, 3, 9001), (3, 1200, 8), (12003, 3), (3, 700, 37), (3000, 2, 5)]
         for kind, shape in itertools.product((Type.INT32, Type.INT64), shapes):
             values = model.random_values(random.Random(1), kind, shape)
             array = model.upload(self.mesh, self.mesh.map("blocks", shape, 0), kind, values)

@@ -121,14 +121,13 @@ static int compare(const struct DLManagedTensor *given, const struct DLManagedTe
 	if (given->axes != wanted->axes || (given->axes && !given->shape))
 		return fail(EINVAL, "it has %d axes, not %d", given->shape ? given->axes : 0,
 			    wanted->axes);
-	for (int axis = 0; axis < wanted->axes; axis++) {
+	for (int axis = 0; axis < wanted->axes; axis++)
 		if (given->shape[axis] != wanted->shape[axis])
 			return fail(EINVAL, "its axis %d has length %" PRId64 ", not %" PRId64,
 				    axis, given->shape[axis], wanted->shape[axis]);
-		if (!empty && given->strides && given->shape[axis] > 1 &&
-		    given->strides[axis] != wanted->strides[axis])
+	for (int axis = 0; !empty && given->strides && axis < wanted->axes; axis++)
+		if (given->shape[axis] > 1 && given->strides[axis] != wanted->strides[axis])
 			return fail(EINVAL, "its axis %d is not packed in row-major order", axis);
-	}
 	if (!empty && (!given->data || ((uintptr_t)given->data + given->byte_offset) % alignment))
 		return fail(EINVAL, "its data is NULL, or not aligned to %zu bytes", alignment);
 	return 0;

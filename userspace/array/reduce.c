@@ -14,6 +14,8 @@
 /* More blocks than fit at once even out their ends, and leave more for the next pass. */
 #define THREADS_FOR_MULTIPROCESSOR 8192
 #define LEAST_PACKS_FOR_THREAD 4
+/* A folding block leaves a single element, so there can be this many times more of them. */
+#define FOLDING_SURPLUS 4
 /* The most that a CPU adds up in sequence, and the least row that fills its vectors. */
 #define CPU_RUN 256
 #define CPU_ROW 64
@@ -47,6 +49,9 @@ static uint64_t plan_folding(struct reduction *job, uint64_t threads)
 	for (params->fold = ARRAY_THREADS; params->fold > max_size(useful, 1);)
 		params->fold /= 2;
 	groups = max_size(min_size(useful, threads / params->outer) / ARRAY_THREADS, 1);
+	/* So few would not repay the launch of another pass. */
+	if (useful < (uint64_t)LEAST_SHORTENING * ARRAY_THREADS)
+		groups = 1;
 	params->width = groups * params->fold * job->lanes;
 	return groups;
 }
@@ -62,7 +67,7 @@ static uint64_t plan_for_cuda(struct reduction *job)
 	    (params->outer > 1 && params->length % job->lanes))
 		job->lanes = 1;
 	if (job->inner == 1)
-		return plan_folding(job, threads);
+		return plan_folding(job, FOLDING_SURPLUS * threads);
 	kept = min_size(threads / (params->outer * job->inner), job->rows / LEAST_SHORTENING);
 	kept = job->rows <= FEW_ROWS || kept < 2 ? 1 : round_up(kept, job->lanes);
 	params->width = kept * job->inner;
