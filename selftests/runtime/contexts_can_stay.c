@@ -28,6 +28,9 @@ RUNTIME_TEST(a_context_outlives_its_runtime_only_if_asked)
 		     OPTIONS(.flags = GPUSCHED_RUNTIME_KEEP_CONTEXTS));
 	testbed_close(bed);
 	EXPECT_EQ(1, context_is_active());
+
+	testbed_open(bed, CLAIM(.min_cards = GPUSCHED_EVERY_CARD), OPTIONS());
+	EXPECT_TRUE(buffer_has_pattern(bed->stream, pattern_buffer(bed->stream, 4096, 1), 1));
 }
 
 RUNTIME_TEST(unknown_flags_are_refused)

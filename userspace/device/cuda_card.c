@@ -18,7 +18,12 @@ struct cuda_card {
 	atomic_uint reaches[MAX_PEERS];
 	unsigned int serial;
 	struct kernel_cache kernels;
+	LIST_ENTRY(cuda_card) idle;
 };
+
+/* Closed cards that keep their contexts, and the kernels loaded there, for the next open. */
+static LIST_HEAD(, cuda_card) idle_cards;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct cuda_card *to_cuda(struct card *card)
 {
@@ -44,11 +49,16 @@ static void cuda_close(struct card *card)
 	struct cuda_card *self = to_cuda(card);
 	void *previous;
 
+	if (card->keeps_context) {
+		pthread_mutex_lock(&idle_lock);
+		LIST_INSERT_HEAD(&idle_cards, self, idle);
+		pthread_mutex_unlock(&idle_lock);
+		return;
+	}
 	cuda_bind(card, &previous);
 	kernel_cache_destroy(&self->kernels);
 	cuda_unbind(previous == self->context ? NULL : previous);
-	if (!card->keeps_context)
-		cuda.cuDevicePrimaryCtxRelease(self->device);
+	cuda.cuDevicePrimaryCtxRelease(self->device);
 	free(self);
 }
 
@@ -296,6 +306,20 @@ static int read_properties(int device, struct card_properties *properties)
 	return err;
 }
 
+static struct cuda_card *take_idle(const unsigned char uuid[CARD_UUID_SIZE])
+{
+	struct cuda_card *self;
+
+	pthread_mutex_lock(&idle_lock);
+	LIST_FOREACH(self, &idle_cards, idle)
+		if (memcmp(self->card.uuid, uuid, CARD_UUID_SIZE) == 0)
+			break;
+	if (self)
+		LIST_REMOVE(self, idle);
+	pthread_mutex_unlock(&idle_lock);
+	return self;
+}
+
 int cuda_card_open(const unsigned char uuid[CARD_UUID_SIZE], struct card **card)
 {
 	static atomic_uint opened;
@@ -304,6 +328,12 @@ int cuda_card_open(const unsigned char uuid[CARD_UUID_SIZE], struct card **card)
 
 	if (err)
 		return err;
+	self = take_idle(uuid);
+	if (self) {
+		card_init(&self->card, &cuda_ops, uuid);
+		*card = &self->card;
+		return 0;
+	}
 	self = calloc(1, sizeof(*self));
 	if (!self)
 		return fail(ENOMEM, "out of host memory");

@@ -26,7 +26,7 @@ enum gpusched_backend {
 	GPUSCHED_BACKEND_CPU,
 };
 
-/* Contexts, and the memory that they take, stay until exit, so the next runtime opens sooner. */
+/* Contexts and loaded kernels stay on the cards until exit, so the next runtime starts sooner. */
 #define GPUSCHED_RUNTIME_KEEP_CONTEXTS (1u << 0)
 
 /**

@@ -7,6 +7,9 @@ use std::{env, thread};
 
 use yastl::{Pool, Scope};
 
+/// Several, so that a thread which starts late or shares its core holds up the others less.
+const JOBS_A_THREAD: usize = 4;
+
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     let asked = env::var("EC_GPU_NUM_THREADS")
         .ok()
@@ -45,12 +48,12 @@ impl Worker {
         Waiter(result)
     }
 
-    /// Like [`scoped`](Self::scoped), and tells `body` each thread's share of `elements`.
+    /// Like [`scoped`](Self::scoped), and tells `body` each job's share of `elements`.
     pub fn scope<'a, F, R>(&self, elements: usize, body: F) -> R
     where
         F: FnOnce(&Scope<'a>, usize) -> R,
     {
-        self.scoped(|scope| body(scope, elements.div_ceil(*THREADS).max(1)))
+        self.scoped(|scope| body(scope, elements.div_ceil(JOBS_A_THREAD * *THREADS).max(1)))
     }
 
     /// Runs `body`, and waits for the jobs that it starts in the scope.
