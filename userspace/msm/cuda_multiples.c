@@ -28,8 +28,8 @@ unsigned int cuda_msm_best_tables(struct gpusched_stream *stream, const struct m
 	unsigned int best = 1;
 	double best_ns = 0;
 
-	/* An entry has 31 bits for its point. */
-	most = min_size(min_size(most, MAX_TABLES), MSM_NEGATE / job->count);
+	/* An entry has 31 bits for its point, and all ones means none. */
+	most = min_size(min_size(most, MAX_TABLES), (MSM_NEGATE - 1) / job->count);
 	most = min_size(most, available / table_size);
 	for (candidate.tables = 1; candidate.tables <= most; candidate.tables++) {
 		struct msm_plan plan;

@@ -193,7 +193,10 @@ static void choose_partitions(const struct msm_conditions *conditions, struct ms
 {
 	struct msm_params *shape = &plan->shape;
 	size_t entries = plan->largest_piece * shape->tables;
-	size_t target = tuned("GPUSCHED_MSM_PARTITION", PARTITION_ENTRIES);
+	/* Shared memory holds the entries, a counter for each bin, and under 4 KiB more. */
+	size_t room = (conditions->card->max_shared_bytes - 4 * KIB) / sizeof(uint32_t) -
+		      (1u << MAX_BIN_BITS);
+	size_t target = tuned("GPUSCHED_MSM_PARTITION", min_size(PARTITION_ENTRIES, room * 7 / 8));
 	unsigned int most = min_size(shape->bucket_bits, MAX_PARTITION_BITS);
 	unsigned int bits = max_size(shape->bucket_bits, MAX_BIN_BITS) - MAX_BIN_BITS;
 
@@ -203,11 +206,6 @@ static void choose_partitions(const struct msm_conditions *conditions, struct ms
 				shape->sets << bits < conditions->card->multiprocessors)))
 		bits++;
 	shape->partition_bits = bits;
-
-	/* The kernel's static arrays take under 4 KiB. */
-	size_t room = (conditions->card->max_shared_bytes - 4 * KIB) / sizeof(uint32_t) -
-		      (1u << (shape->bucket_bits - bits));
-
 	shape->staged_entries = min_size((entries >> bits) * 17 / 16 + 256, room);
 }
 
