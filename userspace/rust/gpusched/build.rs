@@ -49,7 +49,7 @@ fn build_archives() -> PathBuf {
     let mut make = Command::new("make");
     make.current_dir(&root)
         .env("MAKEFLAGS", env::var("CARGO_MAKEFLAGS").unwrap_or_default())
-        .args(["WERROR=", "CFLAGS=-O2"])
+        .args(["--silent", "WERROR=", "CFLAGS=-O2"])
         .arg(format!("BUILD={}", build.display()))
         .args(setting("NVCC").map(|nvcc| format!("NVCC={nvcc}")))
         .args(setting("CUDA_ARCHS").map(|archs| format!("CUDA_ARCHS={archs}")))
@@ -68,7 +68,7 @@ fn main() {
         return;
     }
     match setting("GPUSCHED_LIB_DIR").or_else(installed_folder) {
-        Some(folder) => link("dylib", Path::new(&folder)),
-        None => link("static", &build_archives()),
+        Some(folder) if !folder.is_empty() => link("dylib", Path::new(&folder)),
+        _ => link("static", &build_archives()),
     }
 }
