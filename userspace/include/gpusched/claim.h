@@ -176,6 +176,7 @@ GPUSCHED_API int gpusched_claim_submit(const struct gpusched_claim_options *opti
  *
  * So one claim can serve all the ranks of a host. No arbiter knows of the loan:
  * the lender must neither yield nor release until the borrower has left the cards.
+ * If the lender dies, the cards are granted anew, so a borrower must watch it and stop.
  *
  * Return: 0, -EINVAL or -ENOMEM.
  */
