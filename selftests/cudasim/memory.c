@@ -129,10 +129,16 @@ static CUresult map_file(enum region_kind kind, int file, size_t size, CUdevicep
 	return misuse(CUDA_ERROR_OPERATING_SYSTEM, "cannot map %zu bytes", size);
 }
 
+/* As on an H100, an allocation of over 1 MiB takes whole pages of 2 MiB. */
+static size_t charge(size_t size)
+{
+	return size > MIB ? round_up(size, 2 * MIB) : size;
+}
+
 static void region_remove(struct region *region)
 {
 	if (region->kind == ALLOCATED)
-		ledger_record(region->card, region->card->used_bytes - region->size);
+		ledger_record(region->card, region->card->used_bytes - charge(region->size));
 	if (region->kind != PINNED) {
 		munmap(region->start - offset_in_file(region->size) - GUARD_BYTES,
 		       file_size(region->size) + 2 * GUARD_BYTES);
@@ -182,12 +188,12 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
 	DRIVER_CALL(NEEDS_CONTEXT);
 	if (!size)
 		return misuse(CUDA_ERROR_INVALID_VALUE, "the size is 0");
-	if (size > free_bytes())
+	if (size > free_bytes() || charge(size) > free_bytes())
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	result = map_file(ALLOCATED, memfd_create("cudasim", MFD_CLOEXEC), size, address);
 	if (result)
 		return result;
-	ledger_record(current_context(), current_context()->used_bytes + size);
+	ledger_record(current_context(), current_context()->used_bytes + charge(size));
 	memset(pointer_to(*address), POISON, size);
 	return CUDA_SUCCESS;
 }

@@ -101,8 +101,7 @@ static size_t usual_chunk(const struct pool *pool)
 
 static size_t granule(const struct pool *pool)
 {
-	return is_on_gpu(pool) && usual_chunk(pool) >= CARD_GRANULE ? CARD_GRANULE
-								    : host_page_size();
+	return is_on_gpu(pool) && pool->stats.cap >= CARD_GRANULE ? CARD_GRANULE : host_page_size();
 }
 
 /* How large a chunk fits under the cap, with @reserved bytes taken. */
