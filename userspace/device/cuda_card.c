@@ -290,7 +290,7 @@ static int find_device(const unsigned char uuid[CARD_UUID_SIZE], int *device)
 
 static int read_properties(int device, struct card_properties *properties)
 {
-	int multiprocessors = 0, shared = 0, l2 = 0;
+	int multiprocessors = 0, shared = 0;
 	int err;
 
 	err = CUDA_CALL(cuDeviceGetAttribute, &multiprocessors, CUDA_ATTRIBUTE_MULTIPROCESSORS,
@@ -298,11 +298,8 @@ static int read_properties(int device, struct card_properties *properties)
 	if (!err)
 		err = CUDA_CALL(cuDeviceGetAttribute, &shared,
 				CUDA_ATTRIBUTE_MAX_SHARED_BYTES_OPT_IN, device);
-	if (!err)
-		err = CUDA_CALL(cuDeviceGetAttribute, &l2, CUDA_ATTRIBUTE_L2_BYTES, device);
 	properties->multiprocessors = multiprocessors;
 	properties->max_shared_bytes = shared;
-	properties->l2_bytes = l2;
 	return err;
 }
 

@@ -149,8 +149,7 @@ int kernel_launch(struct kernel_cache *cache, void *stream, const struct launch 
 	if (!kernel || launch->shared_bytes > kernel->shared_limit)
 		err = prepare_kernel(cache, launch, &kernel);
 	if (!err && launch->blocks)
-		err = CUDA_CALL(cuLaunchKernel, kernel->function, launch->blocks,
-				launch->block_rows ? launch->block_rows : 1, 1, launch->threads, 1,
-				1, launch->shared_bytes, stream, params, NULL);
+		err = CUDA_CALL(cuLaunchKernel, kernel->function, launch->blocks, 1, 1,
+				launch->threads, 1, 1, launch->shared_bytes, stream, params, NULL);
 	return err ? fail(-err, "kernel %s: %s", launch->kernel, gpusched_last_error()) : 0;
 }

@@ -14,7 +14,6 @@ struct launch {
 	const void *image;
 	const char *kernel;
 	unsigned int blocks;
-	unsigned int block_rows; /* gridDim.y; 0 means 1 */
 	unsigned int threads;
 	unsigned int shared_bytes; /* may exceed 48 KiB, up to the card's limit */
 	const void *params;
@@ -25,7 +24,6 @@ int stream_launch(struct gpusched_stream *stream, const struct launch *launch);
 struct card_properties {
 	unsigned int multiprocessors;
 	unsigned int max_shared_bytes; /* for one block */
-	size_t l2_bytes;
 };
 
 const struct card_properties *stream_card(const struct gpusched_stream *stream);
