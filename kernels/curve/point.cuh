@@ -92,11 +92,11 @@ struct Xyzz {
 		if (!needs_formula(wanted, { b.x, b.y, F::one(), F::one() }))
 			return;
 
-		Affine<F> scaled = b;
+		Pair<F> scaled = { b.x, b.y };
 
 		if (!affine)
-			scaled = { b.x * zz, b.y * zzz };
-		add_difference(wanted, scaled.x - x, scaled.y - y, affine);
+			scaled = F::products(b.x, zz, b.y, zzz);
+		add_difference(wanted, scaled.first - x, scaled.second - y, affine);
 	}
 
 	DEVICE void add(const Xyzz &b)
@@ -105,18 +105,22 @@ struct Xyzz {
 
 		if (!needs_formula(wanted, b))
 			return;
-		x.assign_if(wanted, x * b.zz);
-		y.assign_if(wanted, y * b.zzz);
+		assign_both_if(wanted, x, y, F::products(x, b.zz, y, b.zzz));
 
-		F dx = b.x * zz - x;
-		F dy = b.y * zzz - y;
+		Pair<F> scaled = F::products(b.x, zz, b.y, zzz);
 
-		zz.assign_if(wanted, zz * b.zz);
-		zzz.assign_if(wanted, zzz * b.zzz);
-		add_difference(wanted, dx, dy, false);
+		assign_both_if(wanted, zz, zzz, F::products(zz, b.zz, zzz, b.zzz));
+		add_difference(wanted, scaled.first - x, scaled.second - y, false);
 	}
 
 private:
+	static DEVICE void assign_both_if(bool condition, F &first, F &second,
+					  const Pair<F> &values)
+	{
+		first.assign_if(condition, values.first);
+		second.assign_if(condition, values.second);
+	}
+
 	// Serves the threads whose sum is infinity, and says whether any others want an addition.
 	DEVICE bool needs_formula(bool &wanted, const Xyzz &b)
 	{
@@ -141,16 +145,12 @@ private:
 		}
 
 		F dx2 = dx.squared();
-		F dx3 = dx * dx2;
-		F q = x * dx2;
+		auto [dx3, q] = F::products(dx, dx2, x, dx2);
+		Pair<F> scales = { dx2, dx3 };
 
-		if (affine) {
-			zz.assign_if(wanted, dx2);
-			zzz.assign_if(wanted, dx3);
-		} else {
-			zz.assign_if(wanted, zz * dx2);
-			zzz.assign_if(wanted, zzz * dx3);
-		}
+		if (!affine)
+			scales = F::products(zz, dx2, zzz, dx3);
+		assign_both_if(wanted, zz, zzz, scales);
 		x.assign_if(wanted, dy.squared() - dx3 - q - q);
 		y.assign_if(wanted, F::cross(dy, q - x, y, dx3));
 	}

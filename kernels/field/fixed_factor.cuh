@@ -52,6 +52,21 @@ struct LowProducts {
 	}
 };
 
+// A row of a product, whose rows come in order.
+template <int N>
+DEVICE void add_row(Integer<2 * N> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
+{
+	if (first >= N)
+		return;
+	start_row(sums, row, factor, a, first);
+
+	// Only a chain that ends where the last row's did can overflow.
+	int end = row + first + (N - first + 1) / 2 * 2;
+
+	if (row > 0 && end == row + N)
+		sums[end] = last_carry();
+}
+
 // a b / R, less up to 1 + N / 2^32: products of limbs that matter less than that are left out.
 template <int N>
 DEVICE Integer<N> high_product(const Integer<N> &a, const Integer<N> &b)

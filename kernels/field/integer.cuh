@@ -59,6 +59,11 @@ DEVICE void subtract_from(Integer<N> &a, const Integer<M> &b)
 		a[i] = subc_cc(a[i], i < M ? b[i] : 0);
 }
 
+DEVICE void clear_carry()
+{
+	add_cc(0, 0);
+}
+
 DEVICE uint32_t last_carry()
 {
 	return addc(0, 0);
@@ -160,59 +165,6 @@ DEVICE void start_row(Integer<M> &sums, int row, uint32_t factor, const Integer<
 {
 	mad_wide_cc(sums[row + first], sums[row + first + 1], a[first], factor);
 	continue_row(sums, row, factor, a, first + 2, end);
-}
-
-// A row of a product, whose rows come in order.
-template <int N>
-DEVICE void add_row(Integer<2 * N> &sums, int row, uint32_t factor, const Integer<N> &a, int first)
-{
-	if (first >= N)
-		return;
-	start_row(sums, row, factor, a, first);
-
-	// Only a chain that ends where the last row's did can overflow.
-	int end = row + first + (N - first + 1) / 2 * 2;
-
-	if (row > 0 && end == row + N)
-		sums[end] = last_carry();
-}
-
-template <int N>
-DEVICE Integer<2 * N> product(const Integer<N> &a, const Integer<N> &b)
-{
-	Integer<2 * N> sums[2] = {};
-
-	UNROLL
-	for (int row = 0; row < N; row++) {
-		add_row(sums[row % 2], row, b[row], a, 0);
-		add_row(sums[(row + 1) % 2], row, b[row], a, 1);
-	}
-	add_to<1>(sums[0], slice<1, 2 * N - 1>(sums[1]));
-	return sums[0];
-}
-
-// Each product of two different limbs is made once and doubled.
-template <int N>
-DEVICE Integer<2 * N> square(const Integer<N> &a)
-{
-	Integer<2 * N> sums[2] = {};
-
-	UNROLL
-	for (int row = 0; row < N - 1; row++) {
-		add_row(sums[1], row, a[row], a, row + 1);
-		add_row(sums[0], row, a[row], a, row + 2);
-	}
-	Integer<2 *N> &whole = sums[0];
-
-	add_to<1>(whole, slice<1, 2 * N - 1>(sums[1]));
-	UNROLL
-	for (int i = 2 * N - 1; i > 0; i--)
-		whole[i] = __funnelshift_l(whole[i - 1], whole[i], 1);
-	mad_wide_cc(whole[0], whole[1], a[0], a[0]);
-	UNROLL
-	for (int i = 1; i < N; i++)
-		madc_wide_cc(whole[2 * i], whole[2 * i + 1], a[i], a[i]);
-	return whole;
 }
 
 // The address is aligned to 16 bytes. @step is the distance between its 16-byte words.

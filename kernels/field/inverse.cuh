@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Modular inversion by Bernstein and Yang's division steps, for about the price
- * of 30 multiplications. A step halves g, after adding or subtracting f to make it
- * even, until g is 0 and f is 1 or -1. Thirty steps depend only on the low bits,
- * and give a matrix, which is then applied to the whole numbers. d and e follow
- * f and g modulo p. The whole warp must make the call.
+ * A warp inverts one number, by Bernstein and Yang's division steps. A step halves g,
+ * after adding or subtracting f to make it even, until g is 0 and f is 1 or -1.
+ * Thirty steps depend only on the low bits, and give a matrix, which is then applied
+ * to the whole numbers. d and e follow f and g modulo p.
+ *
+ * The lower half of the warp holds f and g, and the upper half d and e, a digit in each
+ * lane. Digits are signed and about 2^30 at most, so no carry runs past a neighbour.
  */
 #pragma once
 
@@ -12,40 +14,48 @@
 
 constexpr int STEP_BITS = 30;
 constexpr int32_t STEP_MASK = (1 << STEP_BITS) - 1;
-
-// Digits of 30 bits, so that sums of products fit 64. The last has the sign.
-template <int N>
-struct SignedDigits {
-	static constexpr int count = 32 * N / STEP_BITS + 1;
-	int32_t digit[count];
-};
+constexpr uint32_t HALF_WARP = WARP_SIZE / 2;
 
 template <int N>
-CONSTANT_FUNCTION SignedDigits<N> to_digits(const Integer<N> &a)
+constexpr int digit_count = 32 * N / STEP_BITS + 1;
+
+template <int N>
+DEVICE int32_t digit_of_lane(const Integer<N> &a)
 {
-	SignedDigits<N> digits = {};
+	int32_t digit = 0;
 
-	for (int i = 0; i < digits.count; i++) {
+	static_assert(digit_count<N> < HALF_WARP, "a zero must lie between two numbers");
+	UNROLL
+	for (int i = 0; i < digit_count<N>; i++) {
 		int limb = STEP_BITS * i / 32;
 		uint64_t pair = a[limb] | (limb + 1 < N ? uint64_t(a[limb + 1]) << 32 : 0);
 
-		digits.digit[i] = int32_t(pair >> STEP_BITS * i % 32) & STEP_MASK;
+		if (lane_index() % HALF_WARP == i)
+			digit = int32_t(pair >> STEP_BITS * i % 32) & STEP_MASK;
 	}
-	return digits;
+	return digit;
 }
 
-// Modulo R.
+// The upper half's number, which is not negative.
 template <int N>
-DEVICE Integer<N> from_digits(const SignedDigits<N> &digits)
+DEVICE Integer<N> collect_digits(int32_t mine)
 {
+	uint32_t digits[digit_count<N>];
+	int32_t carry = 0;
 	Integer<N> a;
 
+	UNROLL
+	for (int i = 0; i < digit_count<N>; i++) {
+		int32_t sum = __shfl_sync(WHOLE_WARP, mine, HALF_WARP + i) + carry;
+
+		digits[i] = sum & STEP_MASK;
+		carry = sum >> STEP_BITS;
+	}
 	UNROLL
 	for (int i = 0; i < N; i++) {
 		int low = 32 * i / STEP_BITS, shift = 32 * i % STEP_BITS;
 
-		a[i] = uint32_t(digits.digit[low]) >> shift | uint32_t(digits.digit[low + 1])
-								      << (STEP_BITS - shift);
+		a[i] = digits[low] >> shift | digits[low + 1] << (STEP_BITS - shift);
 	}
 	return a;
 }
@@ -98,69 +108,62 @@ DEVICE void take_steps(int32_t &delta, uint32_t f, uint32_t g, StepRow &f_row, S
 	}
 }
 
-// (of_f a + of_g b + multiple p) / 2^30, which is whole.
-template <int N>
-DEVICE SignedDigits<N> combine(StepRow row, const SignedDigits<N> &a, const SignedDigits<N> &b,
-			       int32_t multiple = 0, const SignedDigits<N> &p = {})
+// The low 30 bits, from -2^29 on.
+DEVICE int32_t centred(uint32_t bits)
 {
-	SignedDigits<N> result;
-	int64_t column = 0;
-
-	UNROLL
-	for (int i = 0; i < result.count; i++) {
-		column += int64_t(row.of_f) * a.digit[i] + int64_t(row.of_g) * b.digit[i] +
-			  int64_t(multiple) * p.digit[i];
-		if (i)
-			result.digit[i - 1] = int32_t(column) & STEP_MASK;
-		column >>= STEP_BITS;
-	}
-	result.digit[result.count - 1] = int32_t(column);
-	return result;
+	return int32_t(bits << (32 - STEP_BITS)) >> (32 - STEP_BITS);
 }
 
-// Takes and gives values between -2p and p: p is added to a negative input, and then taken away.
-template <typename Prime, int N>
-DEVICE SignedDigits<N> combine_modulo(StepRow row, const SignedDigits<N> &a,
-				      const SignedDigits<N> &b)
+/*
+ * This lane's digit of (of_f a + of_g b) / 2^30. In the upper half, which has p's digits,
+ * a multiple of p makes that whole. So d and e grow by up to p / 2.
+ */
+template <typename Prime>
+DEVICE int32_t combine(StepRow row, int32_t a, int32_t b, int32_t p_digit)
 {
-	constexpr SignedDigits<N> p = to_digits(Prime::modulus());
-	constexpr uint32_t inverse = 0 - montgomery_factor(Prime::modulus()[0]);
-	constexpr int top = SignedDigits<N>::count - 1;
-	int32_t multiple = (a.digit[top] < 0 ? row.of_f : 0) + (b.digit[top] < 0 ? row.of_g : 0);
-	uint32_t low = uint32_t(row.of_f) * a.digit[0] + uint32_t(row.of_g) * b.digit[0];
+	constexpr uint32_t factor = montgomery_factor(Prime::modulus()[0]);
+	constexpr int64_t half = 1 << (STEP_BITS - 1);
+	int64_t column = int64_t(row.of_f) * a + int64_t(row.of_g) * b;
+	uint32_t lowest = __shfl_sync(WHOLE_WARP, uint32_t(column), HALF_WARP);
 
-	return combine(row, a, b, multiple - int32_t((low * inverse + multiple) & STEP_MASK), p);
+	column += int64_t(centred(lowest * factor)) * p_digit;
+
+	int64_t above = (column + half) >> STEP_BITS;
+	int32_t top = int32_t((above + half) >> STEP_BITS);
+
+	return __shfl_sync(WHOLE_WARP, centred(column), (lane_index() + 1) % WARP_SIZE) +
+	       centred(above) + __shfl_sync(WHOLE_WARP, top, (lane_index() - 1) % WARP_SIZE);
 }
 
-// R^2 / a modulo p, under 2p; so it keeps Montgomery form. Zero gives zero.
+// R^2 / a modulo p, under 2p; so it keeps Montgomery form. All lanes give the same @a.
 template <typename Prime, int N = Prime::limbs>
-__device__ __noinline__ Integer<N> montgomery_inverse(Integer<N> a)
+DEVICE Integer<N> montgomery_inverse(const Integer<N> &a)
 {
-	constexpr SignedDigits<N> p = to_digits(Prime::modulus());
-	constexpr SignedDigits<N> r_squared = to_digits(power_of_two(64 * N, Prime::modulus()));
-	constexpr Integer<N> twice_p = multiple(Prime::modulus(), 2);
-	constexpr int top = SignedDigits<N>::count - 1;
-	SignedDigits<N> f = p, g = to_digits(a), d = {}, e = r_squared;
+	constexpr Integer<N> p = Prime::modulus();
+	constexpr Integer<N> scale = power_of_two(64 * N + STEP_BITS, p);
+	bool upper = lane_index() >= HALF_WARP;
+	int32_t p_digit = upper ? digit_of_lane(p) : 0;
+	int32_t f_or_d = upper ? 0 : digit_of_lane(p);
+	int32_t g_or_e = digit_of_lane(select(upper, scale, a));
 	int32_t delta = 1; // the paper starts at 2, which takes more steps
 
+	// Digits that only cancel each other become zeros in the next round.
 	NO_UNROLL
-	while (any_in_warp(g.digit[0]) || any_in_warp(!is_zero(from_digits(g)))) {
+	while (any_in_warp(!upper && g_or_e)) {
 		StepRow f_row, g_row;
 
-		take_steps(delta, f.digit[0], g.digit[0], f_row, g_row);
+		take_steps(delta, __shfl_sync(WHOLE_WARP, f_or_d, 0),
+			   __shfl_sync(WHOLE_WARP, g_or_e, 0), f_row, g_row);
 
-		SignedDigits<N> new_f = combine(f_row, f, g);
-		SignedDigits<N> new_d = combine_modulo<Prime>(f_row, d, e);
+		int32_t next = combine<Prime>(f_row, f_or_d, g_or_e, p_digit);
 
-		g = combine(g_row, f, g);
-		e = combine_modulo<Prime>(g_row, d, e);
-		f = new_f;
-		d = new_d;
+		g_or_e = combine<Prime>(g_row, f_or_d, g_or_e, p_digit);
+		f_or_d = next;
 	}
 
-	Integer<N> result = from_digits(d);
+	// One more division takes the scale's last 2^30 away, and leaves little over p / 2.
+	int32_t sign = __shfl_sync(WHOLE_WARP, f_or_d, 0) & 2 ? -1 : 1;
 
-	if (d.digit[top] < 0)
-		add_to(result, twice_p);
-	return f.digit[top] < 0 ? difference(twice_p, result) : result;
+	return collect_digits<N>(combine<Prime>({ sign, 0 }, upper ? f_or_d : 0, 0, p_digit) +
+				 p_digit);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "field/inverse.cuh"
+#include "field/product.cuh"
 #include "field/residue.cuh"
 
 // Out of line, for code that is too rarely run to be worth its size and time to compile.
@@ -15,6 +16,11 @@ __device__ __noinline__ F compact_product(F a, F b)
 {
 	return a * b;
 }
+
+template <typename F>
+struct Pair {
+	F first, second;
+};
 
 template <typename Prime, typename Reduction>
 struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
@@ -78,9 +84,18 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 		return { subtract_modulo(value, b.value, twice_modulus()) };
 	}
 
-	DEVICE Wide times_wide(const LazyField &b) const
+	// For factors of at most BOUND p.
+	template <int BOUND = 2>
+	static DEVICE Wide wide_product(const Integer<N> &a, const Integer<N> &b)
 	{
-		return product(value, b.value);
+		return sum_of_products<top_limb<BOUND>>({ a }, { b });
+	}
+
+	// a b + c d
+	static DEVICE Wide wide_sum(const LazyField &a, const LazyField &b, const LazyField &c,
+				    const LazyField &d)
+	{
+		return sum_of_products<top_limb<2>>({ a.value, c.value }, { b.value, d.value });
 	}
 
 	// A sum of that many products, over R.
@@ -100,7 +115,14 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 
 	DEVICE LazyField operator*(const LazyField &b) const
 	{
-		return reduce<1>(times_wide(b));
+		return reduce<1>(wide_product(value, b.value));
+	}
+
+	// a b and c d
+	static DEVICE Pair<LazyField> products(const LazyField &a, const LazyField &b,
+					       const LazyField &c, const LazyField &d)
+	{
+		return { a * b, c * d };
 	}
 
 	DEVICE LazyField squared() const
@@ -108,20 +130,39 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 		return reduce<1>(square(value));
 	}
 
+	// For a difference of two products, which may be negative.
+	static DEVICE LazyField reduce_signed(const Wide &wide)
+	{
+		Integer<N> result = Reduction::template reduce<Prime>(wide);
+
+		static_assert(Prime::modulus()[N - 1] < 1u << 30,
+			      "it is then above -p, and under R / 2");
+		if (int32_t(result[N - 1]) < 0)
+			add_to(result, modulus());
+		return { result };
+	}
+
 	// a b - c d
 	static DEVICE LazyField cross(const LazyField &a, const LazyField &b, const LazyField &c,
 				      const LazyField &d)
 	{
-		Wide sum = a.times_wide(b);
-
-		add_to(sum, c.negated().times_wide(d));
-		return reduce<2>(sum);
+		return reduce<2>(wide_sum(a, b, c.negated(), d));
 	}
 
-	// It is slow, so share one among many values.
+	// No lane's value may be zero. It costs some 15 products, so share one among many values.
 	DEVICE LazyField inverse() const
 	{
-		return { montgomery_inverse<Prime>(value) };
+		return shared_inverse(*this);
+	}
+
+	DEVICE LazyField of_lane(uint32_t lane) const
+	{
+		LazyField theirs;
+
+		UNROLL
+		for (int i = 0; i < N; i++)
+			theirs.value[i] = __shfl_sync(WHOLE_WARP, value[i], lane);
+		return theirs;
 	}
 
 	// This thread's share.
@@ -131,8 +172,32 @@ struct LazyField : Residue<Prime, LazyField<Prime, Reduction>> {
 	}
 
 private:
+	template <int FACTOR>
+	static constexpr uint32_t top_limb = multiple(Prime::modulus(), FACTOR)[N - 1];
+
 	static DEVICE Integer<N> twice_modulus()
 	{
 		return Base::template modulus<2>();
+	}
+
+	/*
+	 * The warp inverts the product of all its values. While a pair's even lane gathers
+	 * that, the odd one gathers the product of all outside the pair.
+	 */
+	static __device__ __noinline__ LazyField shared_inverse(LazyField own)
+	{
+		uint32_t lane = lane_index();
+		LazyField product = compact_product(own, own.of_lane(lane ^ 1));
+
+		product.assign_if(lane & 1, Base::one());
+		NO_UNROLL
+		for (uint32_t distance = 2; distance < WARP_SIZE; distance *= 2)
+			product =
+				compact_product(product, product.of_lane((lane ^ distance) & ~1u));
+
+		LazyField of_all = { montgomery_inverse<Prime>(product.of_lane(0).value) };
+		LazyField of_pair = compact_product(product, of_all).of_lane(lane | 1);
+
+		return compact_product(of_pair, own.of_lane(lane ^ 1));
 	}
 };

@@ -78,9 +78,40 @@ struct QuadraticField {
 		return { half - b.half };
 	}
 
+	// a0 b0 - a1 b1 in the even thread, and a0 b1 + a1 b0 in the odd one.
 	DEVICE QuadraticField operator*(const QuadraticField &b) const
 	{
-		return { Base::template reduce<2>(times_wide(b)) };
+		Base other = other_half();
+
+		return { Base::template reduce<2>(Base::wide_sum(by_lane(half, other), b.half,
+								 by_lane(other.negated(), half),
+								 b.other_half())) };
+	}
+
+	/*
+	 * a b and c d. Each thread makes one whole, by Karatsuba's three products instead of
+	 * four. In line, an addition's code would outgrow the instruction cache.
+	 */
+	static __device__ __noinline__ Pair<QuadraticField>
+	products(QuadraticField a, QuadraticField b, QuadraticField c, QuadraticField d)
+	{
+		auto [x0, x1] = transposed(a.half, c.half);
+		auto [y0, y1] = transposed(b.half, d.half);
+		Wide real = Base::wide_product(x0.value, y0.value);
+		Wide highs = Base::wide_product(x1.value, y1.value);
+		Wide both = real;
+
+		add_to(both, highs);
+		subtract_from(real, highs);
+		add_to(x0.value, x1.value);
+		add_to(y0.value, y1.value);
+
+		Base c0 = Base::reduce_signed(real);
+		Wide imaginary =
+			difference(Base::template wide_product<4>(x0.value, y0.value), both);
+		auto [first, second] = transposed(c0, Base::template reduce<2>(imaginary));
+
+		return { { first }, { second } };
 	}
 
 	// (c0 + c1)(c0 - c1) + 2 c0 c1 u
@@ -95,10 +126,9 @@ struct QuadraticField {
 	static DEVICE QuadraticField cross(const QuadraticField &a, const QuadraticField &b,
 					   const QuadraticField &c, const QuadraticField &d)
 	{
-		Wide sum = a.times_wide(b);
+		auto [first, second] = products(a, b, c, d);
 
-		add_to(sum, QuadraticField{ c.half.negated() }.times_wide(d));
-		return { Base::template reduce<4>(sum) };
+		return first - second;
 	}
 
 	// (c0 - c1 u) / (c0^2 + c1^2)
@@ -123,21 +153,14 @@ private:
 
 	DEVICE Base other_half() const
 	{
-		Base other;
-
-		UNROLL
-		for (int i = 0; i < Base::N; i++)
-			other.value[i] = __shfl_xor_sync(WHOLE_WARP, half.value[i], 1);
-		return other;
+		return half.of_lane(lane_index() ^ 1);
 	}
 
-	// a0 b0 - a1 b1 in the even thread, and a0 b1 + a1 b0 in the odd one.
-	DEVICE Wide times_wide(const QuadraticField &b) const
+	// The even thread gets both threads' @first, and the odd one both their @second.
+	static DEVICE Pair<Base> transposed(const Base &first, const Base &second)
 	{
-		Base other = other_half();
-		Wide sum = by_lane(half, other).times_wide(b.half);
+		Base received = by_lane(second, first).of_lane(lane_index() ^ 1);
 
-		add_to(sum, by_lane(other.negated(), half).times_wide(b.other_half()));
-		return sum;
+		return { by_lane(first, received), by_lane(received, second) };
 	}
 };

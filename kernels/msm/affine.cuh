@@ -20,28 +20,36 @@ class HeadSummer
 {
 public:
 	DEVICE explicit HeadSummer(const msm_params &params)
-	    : params(params), totals(*params.totals), stride(gridDim.x * blockDim.x / F::lanes),
-	      product(F::one())
+	    : params(params), stride(gridDim.x * blockDim.x / F::lanes), next(column_at(0))
 	{
+	}
+
+	DEVICE bool has_column() const
+	{
+		return next.length;
 	}
 
 	// Column 0 becomes the heads, and the others are added to them.
 	template <bool FIRST>
 	DEVICE void sweep(uint32_t column)
 	{
+		now = next;
+		next = column_at(column + 1);
+
 		uint32_t first_in_warp = task_index<F>() - lane_index() / F::lanes;
-		uint32_t rounds =
-			(totals.column_length[column] + stride - 1 - first_in_warp) / stride;
+		// The shuffle tells the compiler that the warp stays together.
+		uint32_t rounds = __shfl_sync(
+			WHOLE_WARP, (now.length + stride - 1 - first_in_warp) / stride, 0);
 		uint32_t step = column % 2 ? 0 - stride : stride;
 		uint32_t task = task_index<F>() + (column % 2 ? (rounds - 1) * stride : 0);
-		Entries entries = entries_of(task, column),
-			following = entries_of(task + step, column);
+		Entries entries = entries_of(task), following = entries_of(task + step);
 
+		if (!rounds)
+			return;
 		if (!FIRST)
 			inverse = product.inverse();
 		product = F::one();
-		if (rounds)
-			order<FIRST>(task, entries);
+		order<FIRST>(task, entries);
 
 		NO_UNROLL
 		for (; rounds > 0; rounds--, task += step) {
@@ -53,7 +61,7 @@ public:
 			Entries mine = entries;
 
 			entries = following;
-			following = entries_of(task + 2 * step, column);
+			following = entries_of(task + 2 * step);
 			if (rounds > 1)
 				order<FIRST>(task + step, entries);
 
@@ -61,17 +69,9 @@ public:
 			point.y = point.y.negated_if(!point.is_infinity() &
 						     bool(mine.now & MSM_NEGATE));
 			if (FIRST)
-				head = point;
+				start_head(task, point, mine.next, next_x);
 			else
-				add_to_head(head, point, prefix, task, column, mine);
-			inbox.store_striped(params.head_x, task, head.x);
-			inbox.store_striped(params.head_y, task, head.y);
-			if (any_in_warp(task < totals.column_length[column + 1])) {
-				bool usual;
-
-				inbox.store_striped(params.prefixes, task, product);
-				product = product * denominator(mine.next, head.x, next_x, usual);
-			}
+				add_to_head(task, head, point, prefix, column, mine, next_x);
 		}
 	}
 
@@ -79,6 +79,10 @@ private:
 	// A task's entries in this column and the next.
 	struct Entries {
 		uint32_t now, next;
+	};
+
+	struct Column {
+		uint32_t start, length;
 	};
 
 	enum Slot {
@@ -93,21 +97,25 @@ private:
 
 	TaskInbox<F> inbox;
 	const msm_params &params;
-	const msm_totals &totals;
 	uint32_t stride;
+	Column now, next;
 	F product; // of the next column's denominators so far
 	F inverse; // of the product of this column's that are left
 
-	DEVICE uint32_t entry_of(uint32_t task, uint32_t column) const
+	DEVICE Column column_at(uint32_t column) const
 	{
-		return task < totals.column_length[column]
-			       ? params.digits[totals.column_start[column] + task]
-			       : MSM_NO_ENTRY;
+		return { params.totals->column_start[column],
+			 params.totals->column_length[column] };
 	}
 
-	DEVICE Entries entries_of(uint32_t task, uint32_t column) const
+	DEVICE uint32_t entry_of(uint32_t task, Column column) const
 	{
-		return { entry_of(task, column), entry_of(task, column + 1) };
+		return task < column.length ? params.digits[column.start + task] : MSM_NO_ENTRY;
+	}
+
+	DEVICE Entries entries_of(uint32_t task) const
+	{
+		return { entry_of(task, now), entry_of(task, next) };
 	}
 
 	template <bool FIRST>
@@ -140,17 +148,33 @@ private:
 	DEVICE void end_head(uint32_t task, uint32_t column) const
 	{
 		params.head_lengths[task] = column;
-		while (task < totals.column_length[++column])
-			params.digits[totals.column_start[column] + task] = MSM_NO_ENTRY;
+		while (task < column_at(++column).length)
+			params.digits[column_at(column).start + task] = MSM_NO_ENTRY;
 	}
 
-	DEVICE void add_to_head(Affine<F> &head, const Affine<F> &point, const F &prefix,
-				uint32_t task, uint32_t column, Entries &entries)
+	DEVICE void store_head(uint32_t task, const Affine<F> &head) const
 	{
-		F over_dx = inverse * prefix;
+		inbox.store_striped(params.head_x, task, head.x);
+		inbox.store_striped(params.head_y, task, head.y);
+	}
+
+	DEVICE void start_head(uint32_t task, const Affine<F> &point, uint32_t next_entry,
+			       const F &next_x)
+	{
 		bool usual;
 
-		inverse = inverse * denominator(entries.now, head.x, point.x, usual);
+		store_head(task, point);
+		if (any_in_warp(task < next.length)) {
+			inbox.store_striped(params.prefixes, task, product);
+			product = product * denominator(next_entry, point.x, next_x, usual);
+		}
+	}
+
+	DEVICE void add_to_head(uint32_t task, Affine<F> head, const Affine<F> &point,
+				const F &prefix, uint32_t column, Entries entries, const F &next_x)
+	{
+		bool usual, next_usual;
+		F dx = denominator(entries.now, head.x, point.x, usual);
 
 		if (rare_in_warp(!usual)) {
 			bool skipped = (entries.now == MSM_NO_ENTRY) | point.is_infinity();
@@ -158,17 +182,34 @@ private:
 
 			if (!usual && !skipped && empty) {
 				head = point;
+				store_head(task, head);
 			} else if (!usual && !skipped) {
 				end_head(task, column);
 				entries.next = MSM_NO_ENTRY;
 			}
 		}
 
-		F slope = (point.y - head.y) * over_dx;
+		Pair<F> peeled = F::products(inverse, prefix, inverse, dx);
+		F slope = (point.y - head.y) * peeled.first;
 		F x = slope.squared() - head.x - point.x;
+		F run = head.x - x, rise;
 
-		head.y.assign_if(usual, slope * (head.x - x) - head.y);
-		head.x.assign_if(usual, x);
+		inverse = peeled.second;
+		x.assign_if(!usual, head.x);
+		if (__builtin_expect(any_in_warp(task < next.length), 1)) {
+			inbox.store_striped(params.prefixes, task, product);
+
+			Pair<F> both =
+				F::products(slope, run, product,
+					    denominator(entries.next, x, next_x, next_usual));
+
+			rise = both.first;
+			product = both.second;
+		} else {
+			rise = compact_product(slope, run);
+		}
+		if (usual)
+			store_head(task, { x, rise - head.y });
 	}
 };
 
@@ -179,6 +220,6 @@ DEVICE void sum_heads(const msm_params &params)
 
 	summer.template sweep<true>(0);
 	NO_UNROLL
-	for (uint32_t column = 1; params.totals->column_length[column]; column++)
+	for (uint32_t column = 1; summer.has_column(); column++)
 		summer.template sweep<false>(column);
 }
