@@ -10,8 +10,9 @@
 #define SAMPLES ((size_t)MSM_SCALAR_THREADS)
 /* Shorter sums gain less than a census costs: this is one term for each thread of an H100. */
 #define MIN_TERMS_PER_MULTIPROCESSOR 256
-/* A shorter scalar has too few digits to be worth a set of buckets. */
-#define MIN_COMMON_BITS 32
+/* A long scalar makes an entry for every window, and a short one only one or two. */
+#define LONG_BITS 32
+#define WINDOW_BITS 16
 
 struct sample {
 	uint64_t limbs[SCALAR_LIMBS];
@@ -71,13 +72,13 @@ static size_t signed_length(const struct msm_job *job, const struct sample *samp
 	return min_size(bit_length(canonical), bit_length(negative));
 }
 
-/* Boyer and Moore's vote: if most of the long samples are equal, it ends on one of them. */
-static size_t vote(const struct sample *samples, const size_t *lengths)
+/* Boyer and Moore's vote: if most of the long, or short, samples are equal, it ends on one. */
+static size_t vote(const struct sample *samples, const size_t *lengths, bool among_long)
 {
 	size_t leader = 0, lead = 0;
 
 	for (size_t i = 0; i < SAMPLES; i++) {
-		if (lengths[i] < MIN_COMMON_BITS)
+		if (!lengths[i] || (lengths[i] >= LONG_BITS) != among_long)
 			continue;
 		if (!lead)
 			leader = i;
@@ -87,10 +88,19 @@ static size_t vote(const struct sample *samples, const size_t *lengths)
 	return leader;
 }
 
+static bool is_common(const struct sample *samples, const size_t *lengths, size_t candidate)
+{
+	size_t equal = 0;
+
+	for (size_t i = 0; i < SAMPLES; i++)
+		equal += !memcmp(&samples[i], &samples[candidate], sizeof(*samples));
+	return lengths[candidate] && equal >= SAMPLES / 4;
+}
+
 int msm_take_census(struct gpusched_stream *stream, const struct msm_job *job,
 		    struct msm_census *census)
 {
-	size_t lengths[SAMPLES], leader, equal = 0, bits = 0;
+	size_t lengths[SAMPLES], leader, bits = 0;
 	struct sample samples[SAMPLES];
 	int error;
 
@@ -102,20 +112,26 @@ int msm_take_census(struct gpusched_stream *stream, const struct msm_job *job,
 	if (error)
 		return error;
 
-	for (size_t i = 0; i < SAMPLES; i++) {
-		lengths[i] = signed_length(job, &samples[i]);
-		bits += lengths[i];
-	}
-	leader = vote(samples, lengths);
 	for (size_t i = 0; i < SAMPLES; i++)
-		equal += !memcmp(&samples[i], &samples[leader], sizeof(*samples));
-
-	census->has_common = lengths[leader] >= MIN_COMMON_BITS && equal >= SAMPLES / 4;
+		lengths[i] = signed_length(job, &samples[i]);
+	leader = vote(samples, lengths, true);
+	/* Such as a witness's ones, which would all crowd into one bucket. */
+	if (!is_common(samples, lengths, leader))
+		leader = vote(samples, lengths, false);
+	census->has_common = is_common(samples, lengths, leader);
 	if (census->has_common) {
 		memcpy(census->common, &samples[leader], sizeof(census->common));
 		make_canonical(job, census->common_canonical, census->common);
-		/* Each still makes one entry, as a window's worth of bits would. */
-		bits -= equal * (lengths[leader] - MIN_COMMON_BITS / 2);
+	}
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		bool set_aside = census->has_common &&
+				 !memcmp(&samples[i], census->common, sizeof(*samples));
+
+		/* Any scalar but zero makes at least one entry, as a window's worth of bits would.
+		 */
+		if (lengths[i])
+			bits += set_aside ? WINDOW_BITS : max_size(lengths[i], WINDOW_BITS);
 	}
 	/* A sample can miss what is rare, so a hundredth is always assumed. */
 	census->density = 0.01 + (double)bits / (double)(SAMPLES * scalar_field(job->curve)->bits);

@@ -9,7 +9,7 @@
 
 struct msm_census {
 	double density;	 /* the share of digits that are not zero */
-	bool has_common; /* a long scalar that many terms have; @density leaves it out */
+	bool has_common; /* a scalar that many terms have, not zero; it counts as one digit */
 	uint64_t common[SCALAR_LIMBS]; /* in the job's form */
 	uint64_t common_canonical[SCALAR_LIMBS];
 };
