@@ -9,6 +9,7 @@ extern const char image_array_matmul[];
 extern const char image_array_reduce[];
 extern const char image_array_steps[];
 extern const char image_msm_digits[];
+extern const char image_msm_endomorphism[];
 extern const char image_msm_sort[];
 extern const char image_msm_schedule[];
 extern const char image_msm_bls12_381_g1[];

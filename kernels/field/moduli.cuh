@@ -86,21 +86,25 @@ CONSTANT_FUNCTION Integer<N> multiple(const Integer<N> &a, int64_t factor)
 	return result;
 }
 
-// 2^exponent modulo p, for p < R / 2.
+// 2^times a modulo p, for a < p < R / 2.
 template <int N>
-CONSTANT_FUNCTION Integer<N> power_of_two(int exponent, const Integer<N> &p)
+CONSTANT_FUNCTION Integer<N> doubled_modulo(Integer<N> a, int times, const Integer<N> &p)
 {
-	Integer<N> power = { 1 };
-
-	for (; exponent > 0; exponent--) {
-		Integer<N> twice = multiple(power, 2), less = {};
+	for (; times > 0; times--) {
+		Integer<N> twice = multiple(a, 2), less = {};
 		int64_t column = 0;
 
 		for (int i = 0; i < N; i++) {
 			column = (column >> 32) + twice[i] - p[i];
 			less[i] = uint32_t(column);
 		}
-		power = column < 0 ? twice : less;
+		a = column < 0 ? twice : less;
 	}
-	return power;
+	return a;
+}
+
+template <int N>
+CONSTANT_FUNCTION Integer<N> power_of_two(int exponent, const Integer<N> &p)
+{
+	return doubled_modulo(Integer<N>{ 1 }, exponent, p);
 }

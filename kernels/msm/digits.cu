@@ -5,6 +5,7 @@
  * last carry, and makes small negative scalars as cheap as small positive ones.
  */
 #include "field/prime_field.cuh"
+#include "msm/endomorphism.cuh"
 #include "msm/params.h"
 
 namespace
@@ -31,6 +32,14 @@ DEVICE SignedScalar load_scalar(const void *scalars, size_t index, bool montgome
 	bool negative = is_less(opposite, scalar.value);
 
 	return { select(negative, opposite, scalar.value), negative, false };
+}
+
+DEVICE SignedScalar from_half(const Integer<4> &half, bool negate)
+{
+	bool negative = half[3] >> 31;
+
+	return { slice<0, 8>(select(negative, difference({}, half), half)), negative != negate,
+		 false };
 }
 
 // Takes the lowest window off the scalar.
@@ -64,7 +73,7 @@ DEVICE bool take_common(const msm_params &params, uint32_t term)
 	return common;
 }
 
-template <typename Prime>
+template <typename Curve>
 DEVICE void write_digits(const msm_params &params)
 {
 	uint32_t sum = thread_index() / params.count, term = thread_index() % params.count;
@@ -72,12 +81,22 @@ DEVICE void write_digits(const msm_params &params)
 	if (sum >= params.sums)
 		return;
 
-	SignedScalar scalar = load_scalar<Prime>(params.scalars, thread_index(), params.montgomery);
+	SignedScalar scalar = load_scalar<typename Curve::Scalar>(params.scalars, thread_index(),
+								  params.montgomery);
+	SignedScalar of_image = {};
 
 	if (params.has_common && take_common(params, term))
 		scalar = {};
+	if (params.halved) {
+		Halves halves = halve<Curve>(scalar.magnitude);
+
+		of_image = from_half(halves.of_image, scalar.negative);
+		scalar = from_half(halves.of_point, scalar.negative);
+	}
 
 	for (uint32_t table = 0; table < params.tables; table++) {
+		if (params.halved && table)
+			scalar = of_image;
 		for (uint32_t window = 0, start = 0; window < params.windows; window++) {
 			uint32_t end = (window + 1) * params.span / params.windows;
 			size_t row = (sum * params.windows + window) * params.tables + table;
@@ -92,12 +111,12 @@ DEVICE void write_digits(const msm_params &params)
 
 KERNEL(msm_digits_bls12_381, msm_params, MSM_SCALAR_THREADS, 4)
 {
-	write_digits<Bls12381Scalar>(params);
+	write_digits<Bls12381>(params);
 }
 
 KERNEL(msm_digits_bn254, msm_params, MSM_SCALAR_THREADS, 4)
 {
-	write_digits<Bn254Scalar>(params);
+	write_digits<Bn254>(params);
 }
 
 KERNEL(msm_sample, msm_sample_params, MSM_SCALAR_THREADS, 1)

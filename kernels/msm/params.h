@@ -6,6 +6,7 @@
  * A scalar is cut into a span for each table, and a span into windows, each with
  * a signed digit. A digit d puts its table's point, negated if d < 0, in bucket
  * |d| - 1 of a set. There is a set for each window of each sum of a batch.
+ * Halved scalars have two tables as well, but the second comes from endomorphism.cuh.
  * If many terms of a single sum have one common scalar, a last set only adds up
  * their points, and the host multiplies.
  *
@@ -73,6 +74,7 @@ struct msm_params {
 	uint32_t montgomery;
 	uint32_t has_common;
 	uint32_t common[8]; /* as it lies among the scalars */
+	uint32_t halved;
 	uint32_t tables;
 	uint32_t table_stride; /* in points */
 
@@ -86,6 +88,7 @@ struct msm_params {
 	uint32_t part_length;
 	uint32_t most_heads;   /* tasks that may start with affine additions; a multiple of 32 */
 	uint32_t least_column; /* with fewer tasks, an inversion isn't shared enough */
+	uint32_t bucket_words; /* of 16 bytes */
 	uint32_t first_piece;  /* the buckets are still empty */
 	uint32_t level;	       /* of a merge or a fold */
 
@@ -112,6 +115,13 @@ struct msm_sample_params {
 	const void *scalars;
 	void *samples;
 	uint32_t step;
+};
+
+struct msm_image_params {
+	const void *points;
+	void *tables; /* [2][count] */
+	uint32_t count;
+	uint32_t degree;
 };
 
 /* destination[i] = 2^doublings source[i], both affine. */

@@ -7,14 +7,30 @@
 #include "msm/reserve.cuh"
 #include "msm/tasks.cuh"
 
+// Only empty buckets need it: a task writes each of the others. A warp has neighbouring keys.
+DEVICE void clear_buckets(const msm_params &params, uint32_t key, bool empty)
+{
+	uint32_t empties = __ballot_sync(WHOLE_WARP, empty);
+	uint4 *words = static_cast<uint4 *>(params.buckets) +
+		       (size_t)(key - lane_index()) * params.bucket_words;
+
+	for (uint32_t i = lane_index(); empties && i < WARP_SIZE * params.bucket_words;
+	     i += WARP_SIZE)
+		if (empties >> i / params.bucket_words & 1)
+			words[i] = make_uint4(0, 0, 0, 0);
+}
+
 KERNEL(msm_order, msm_params, MSM_SORT_THREADS, 2)
 {
 	__shared__ uint32_t of_length[MSM_MAX_TASK_LENGTH + 1];
 	msm_totals &totals = *params.totals;
 	uint32_t key = thread_index();
-	uint32_t length = key < params.sets << params.bucket_bits ? params.lengths[key] : 0;
+	bool exists = key < params.sets << params.bucket_bits;
+	uint32_t length = exists ? params.lengths[key] : 0;
 	bool whole = length && length <= params.task_length;
 
+	if (params.first_piece)
+		clear_buckets(params, key, exists && !length);
 	clear_counters(of_length, MSM_MAX_TASK_LENGTH + 1);
 
 	uint32_t rank = whole ? atomicAdd(&of_length[length], 1u) : 0;

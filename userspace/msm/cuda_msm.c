@@ -84,6 +84,8 @@ static int queue_piece(struct msm_run *run, size_t first, size_t count, unsigned
 	params->scalars = (const char *)job->scalars + first * GPUSCHED_SCALAR_SIZE;
 	params->count = count;
 	params->first_piece = first == 0;
+	if (params->halved)
+		params->table_stride = count;
 
 	if (!job->scalars_on_device)
 		error = upload(run, &params->scalars, run->inputs.scalars[slot],
@@ -94,6 +96,8 @@ static int queue_piece(struct msm_run *run, size_t first, size_t count, unsigned
 	if (!error && !job->points_on_device)
 		error = upload(run, &params->points, run->inputs.points[slot], group->affine_size,
 			       job->point_stride, count);
+	if (!error && params->halved)
+		error = msm_add_images(run->stream, group, params, run->inputs.with_images);
 	if (!error)
 		error = msm_accumulate(run->stream, group, params);
 	return error ? error : stream_mark(run->stream, slot);

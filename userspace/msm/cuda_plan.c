@@ -131,6 +131,8 @@ size_t msm_lay_out(const struct msm_conditions *conditions, const struct msm_pla
 	params->buckets = take(base, &used, keys * group->xyzz_size);
 	params->bit_sums = take(base, &used, msm_bit_sums(shape) * group->xyzz_size);
 
+	if (shape->halved)
+		inputs->with_images = take(base, &used, 2 * piece * group->affine_size);
 	for (int i = 0; i < (plan->first_piece < job->count ? 2 : 1); i++) {
 		if (!job->points_on_device)
 			inputs->points[i] = take(base, &used, piece * group->affine_size);
@@ -183,7 +185,8 @@ static void choose_task_lengths(const struct msm_conditions *conditions, struct 
 	double tasks = (double)tuned("GPUSCHED_MSM_WAVES", 2) * BUSY_THREADS *
 		       conditions->card->multiprocessors / conditions->group->degree;
 
-	shape->task_length = (uint32_t)clamp(entries / tasks, 4, MSM_MAX_TASK_LENGTH);
+	shape->task_length = (uint32_t)clamp(entries / tasks, tuned("GPUSCHED_MSM_TASK", 4),
+					     MSM_MAX_TASK_LENGTH);
 	/* Parts are all of one length, so it takes more of them to even out the last wave. */
 	shape->part_length =
 		(uint32_t)clamp(entries / tasks / tuned("GPUSCHED_MSM_PARTS", 4), 4, 96);
@@ -299,47 +302,71 @@ static double estimate_ns(const struct msm_conditions *conditions, const struct 
 	double work = additions * addition_ns(group) + entries / SORTED_ENTRIES_PER_NS +
 		      smaller(pieces * buckets, entries) / BUCKET_VISITS_PER_NS +
 		      keys * (2.0 * (double)group->xyzz_size + 24 * pieces) / BYTES_PER_NS;
+	double images = shape->halved ? (double)conditions->job->count : 0;
 	double fold_step = FULL_ADDITION * addition_ns(group) * BUSY_THREADS / group->degree;
 
+	work += images * 3 * (double)group->affine_size / BYTES_PER_NS;
 	return work / conditions->card->multiprocessors +
 	       shape->bucket_bits * (fold_step + LAUNCH_NS) + pieces * 20 * LAUNCH_NS +
 	       shape->span * HOST_BIT * addition_ns(group);
 }
 
-int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
+static struct msm_params make_shape(const struct msm_conditions *conditions, bool halved,
+				    size_t windows)
 {
 	const struct msm_job *job = conditions->job;
-	unsigned int span = msm_span(conditions->group, job->tables);
+	unsigned int tables = halved ? 2 : job->tables;
+	unsigned int span = msm_span(conditions->group, tables);
+
+	return (struct msm_params){
+		.montgomery = job->montgomery,
+		.halved = halved,
+		.tables = tables,
+		.table_stride = job->table_stride,
+		.span = span,
+		.windows = windows,
+		.sums = conditions->batch,
+		.has_common = conditions->census.has_common,
+		.sets = windows * conditions->batch + conditions->census.has_common,
+		.bucket_bits = div_round_up(span, windows) - 1,
+		.bucket_words = conditions->group->xyzz_size / 16,
+	};
+}
+
+/* Replaces @best, whose time is 0 at first, with any quicker plan. Returns the least memory. */
+static size_t try_windows(const struct msm_conditions *conditions, bool halved,
+			  struct msm_plan *best)
+{
+	unsigned int span = make_shape(conditions, halved, 1).span;
 	size_t fewest = tuned("GPUSCHED_MSM_WINDOWS", div_round_up(span, MAX_WINDOW_BITS));
 	size_t most = tuned("GPUSCHED_MSM_WINDOWS", div_round_up(span, MIN_WINDOW_BITS));
 	size_t least_memory = SIZE_MAX;
-	bool found = false;
 
+	if (tuned("GPUSCHED_MSM_HALVED", halved) != halved)
+		return least_memory;
 	for (size_t windows = fewest; windows <= most; windows++) {
-		struct msm_plan candidate = { .shape = {
-						      .montgomery = job->montgomery,
-						      .tables = job->tables,
-						      .table_stride = job->table_stride,
-						      .span = span,
-						      .windows = windows,
-						      .sums = conditions->batch,
-						      .has_common = conditions->census.has_common,
-						      .sets = windows * conditions->batch +
-							      conditions->census.has_common,
-						      .bucket_bits =
-							      div_round_up(span, windows) - 1,
-					      } };
+		struct msm_plan candidate = { .shape = make_shape(conditions, halved, windows) };
 		bool fits = fit_plan(conditions, &candidate);
 
 		least_memory = min_size(least_memory, candidate.memory);
 		if (!fits)
 			continue;
 		candidate.nanoseconds = estimate_ns(conditions, &candidate);
-		if (!found || candidate.nanoseconds < plan->nanoseconds)
-			*plan = candidate;
-		found = true;
+		if (best->nanoseconds == 0 || candidate.nanoseconds < best->nanoseconds)
+			*best = candidate;
 	}
-	if (!found)
+	return least_memory;
+}
+
+int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
+{
+	size_t least_memory;
+
+	plan->nanoseconds = 0;
+	least_memory = try_windows(conditions, false, plan);
+	if (conditions->job->tables == 1)
+		least_memory = min_size(least_memory, try_windows(conditions, true, plan));
+	if (plan->nanoseconds == 0)
 		return fail(ENOMEM, "an MSM needs %zu bytes of device memory, and %zu are free",
 			    least_memory, conditions->memory);
 	return 0;

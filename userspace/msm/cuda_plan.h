@@ -28,10 +28,11 @@ struct msm_plan {
 	double nanoseconds;
 };
 
-/* Two of each, so that one piece is uploaded while another is summed. */
 struct msm_inputs {
+	/* Two of each, so that one piece is uploaded while another is summed. */
 	void *points[2];
 	void *scalars[2];
+	void *with_images; /* the two tables for halved scalars */
 };
 
 /* The quickest plan that fits the memory, or -ENOMEM. */

@@ -11,13 +11,13 @@
 
 struct group_kernels {
 	const char *image;
-	const char *digits, *sum_heads, *accumulate, *merge, *fold, *gather, *multiply;
+	const char *digits, *images, *sum_heads, *accumulate, *merge, *fold, *gather, *multiply;
 };
 
 #define GROUP_KERNELS(curve, group)                                                                \
 	{                                                                                          \
 		.image = image_msm_##curve##_##group, .digits = "msm_digits_" #curve,              \
-		.sum_heads = "msm_sum_heads_" #curve "_" #group,                                   \
+		.images = "msm_images_" #curve, .sum_heads = "msm_sum_heads_" #curve "_" #group,   \
 		.accumulate = "msm_accumulate_" #curve "_" #group,                                 \
 		.merge = "msm_merge_" #curve "_" #group, .fold = "msm_fold_" #curve "_" #group,    \
 		.gather = "msm_gather_" #curve "_" #group,                                         \
@@ -64,33 +64,39 @@ static int launch_sort(struct gpusched_stream *stream, const char *kernel, size_
 				     });
 }
 
-static int launch_over_scalars(struct gpusched_stream *stream, const char *kernel, size_t count,
-			       const void *params)
+/* With a thread for each of @count items. */
+static int launch_over(struct gpusched_stream *stream, const char *image, const char *kernel,
+		       size_t count, unsigned int threads, const void *params)
 {
 	return stream_launch(stream, &(struct launch){
-					     .image = image_msm_digits,
+					     .image = image,
 					     .kernel = kernel,
-					     .blocks = div_round_up(count, MSM_SCALAR_THREADS),
-					     .threads = MSM_SCALAR_THREADS,
+					     .blocks = div_round_up(count, threads),
+					     .threads = threads,
 					     .params = params,
 				     });
 }
 
 int msm_sample(struct gpusched_stream *stream, const struct msm_sample_params *params, size_t count)
 {
-	return launch_over_scalars(stream, "msm_sample", count, params);
+	return launch_over(stream, image_msm_digits, "msm_sample", count, MSM_SCALAR_THREADS,
+			   params);
 }
 
-static int launch_schedule(struct gpusched_stream *stream, const char *kernel, size_t count,
-			   unsigned int threads, const struct msm_params *params)
+int msm_add_images(struct gpusched_stream *stream, const struct group *group,
+		   struct msm_params *params, void *tables)
 {
-	return stream_launch(stream, &(struct launch){
-					     .image = image_msm_schedule,
-					     .kernel = kernel,
-					     .blocks = div_round_up(count, threads),
-					     .threads = threads,
-					     .params = params,
-				     });
+	const struct msm_image_params images = {
+		.points = params->points,
+		.tables = tables,
+		.count = params->count,
+		.degree = group->degree,
+	};
+
+	params->points = tables;
+	stream_phase(stream, "accumulate");
+	return launch_over(stream, image_msm_endomorphism, kernels_of(group)->images,
+			   (size_t)params->count * 2 * group->degree, MSM_SCALAR_THREADS, &images);
 }
 
 static int sort_digits(struct gpusched_stream *stream, const struct msm_params *params)
@@ -115,15 +121,16 @@ static int sort_digits(struct gpusched_stream *stream, const struct msm_params *
 
 static int schedule_tasks(struct gpusched_stream *stream, const struct msm_params *params)
 {
-	int error =
-		launch_schedule(stream, "msm_order", msm_keys(params), MSM_SORT_THREADS, params);
+	int error = launch_over(stream, image_msm_schedule, "msm_order", msm_keys(params),
+				MSM_SORT_THREADS, params);
 
 	if (error || !params->most_heads)
 		return error;
-	error = launch_schedule(stream, "msm_plan_columns", 1, MSM_MAX_TASK_LENGTH + 1, params);
+	error = launch_over(stream, image_msm_schedule, "msm_plan_columns", 1,
+			    MSM_MAX_TASK_LENGTH + 1, params);
 	return error ? error
-		     : launch_schedule(stream, "msm_fill_columns", params->most_heads,
-				       MSM_SORT_THREADS, params);
+		     : launch_over(stream, image_msm_schedule, "msm_fill_columns",
+				   params->most_heads, MSM_SORT_THREADS, params);
 }
 
 int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params)
@@ -132,7 +139,8 @@ int msm_sort(struct gpusched_stream *stream, const struct group *group, struct m
 	int error;
 
 	stream_phase(stream, "digits");
-	error = launch_over_scalars(stream, kernels_of(group)->digits, scalars, params);
+	error = launch_over(stream, image_msm_digits, kernels_of(group)->digits, scalars,
+			    MSM_SCALAR_THREADS, params);
 	stream_phase(stream, "sort");
 	if (!error)
 		error = stream_zero(stream, params->totals, sizeof(*params->totals));
@@ -153,9 +161,7 @@ int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 	int error = 0;
 
 	stream_phase(stream, "accumulate");
-	if (params->first_piece)
-		error = stream_zero(stream, params->buckets, msm_keys(params) * group->xyzz_size);
-	if (!error && params->most_heads)
+	if (params->most_heads)
 		error = launch_tasks(stream, group, kernels->sum_heads,
 				     msm_affine_tasks(stream_card(stream), group), MSM_HEAD_SLOTS,
 				     params);

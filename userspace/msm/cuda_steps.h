@@ -14,6 +14,10 @@ int msm_sample(struct gpusched_stream *stream, const struct msm_sample_params *p
 /* From a piece's scalars to its tasks. */
 int msm_sort(struct gpusched_stream *stream, const struct group *group, struct msm_params *params);
 
+/* For halved scalars: fills @tables from a piece's points, and puts them in their place. */
+int msm_add_images(struct gpusched_stream *stream, const struct group *group,
+		   struct msm_params *params, void *tables);
+
 /* Adds a sorted piece's points to the buckets. */
 int msm_accumulate(struct gpusched_stream *stream, const struct group *group,
 		   struct msm_params *params);
