@@ -17,6 +17,9 @@ $(call compute_test,warm_calls_allocate_nothing)
 $(call compute_test,large_sizes)
 $(call test,compute-affine-heads,selftests/compute/affine_heads.c $(COMPUTE_TEST_HELPERS), \
 	$(COMPUTE_ARCHIVE) $(LIBGPUSCHED),$(COMPUTE_LIBS))
+WRAP_PLAN := -Wl,--wrap=msm_choose_plan
+$(call test,compute-every-plan,selftests/compute/every_plan.c $(COMPUTE_TEST_HELPERS), \
+	$(COMPUTE_ARCHIVE) $(LIBGPUSCHED),$(COMPUTE_LIBS) $(WRAP_PLAN))
 
 TESTS += selftests/compute/arithmetic_matches_python.py selftests/compute/older_processors.sh
 

@@ -54,5 +54,5 @@ cudasim_test = $(eval $(call cudasim_test_rule,$(1),$(2)))
 $(call cudasim_test,simulator,run)
 $(call cudasim_test,driver-failures,run)
 $(foreach name,msm-is-exact ntt-matches-definition published-vectors refuses-bad-arguments \
-	msm-tables-and-batches pauses-midway warm-calls-allocate-nothing affine-heads, \
+	msm-tables-and-batches pauses-midway warm-calls-allocate-nothing affine-heads every-plan, \
 	$(call cudasim_test,compute-$(name),run-compute-test))

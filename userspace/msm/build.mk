@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: MIT
 COMPUTE_SOURCES += $(wildcard userspace/msm/*.c)
+COMPUTE_LIBS += -lm

@@ -38,6 +38,13 @@ struct msm_inputs {
 /* The quickest plan that fits the memory, or -ENOMEM. */
 int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan);
 
+/* Two ways to cut scalars, as shapes without windows. The first uses every @step'th table. */
+struct msm_params msm_table_shape(const struct msm_conditions *conditions, unsigned int step);
+struct msm_params msm_halved_shape(const struct group *group);
+
+/* For a plan that has such a shape, and its number of windows. Returns whether it fits. */
+bool msm_complete_plan(const struct msm_conditions *conditions, struct msm_plan *plan);
+
 /* The length of the piece after one of @last terms. */
 size_t msm_next_piece(const struct msm_plan *plan, size_t last);
 

@@ -13,7 +13,7 @@ struct gpusched_bases;
  * struct gpusched_points - affine points in host memory
  * @size: sizeof this struct
  * @curve: their curve
- * @group: their group; membership is not checked
+ * @group: their group. Membership is not checked, and a point outside it spoils the sums
  * @data: the first point, aligned to 8 bytes
  * @count: how many
  * @stride: bytes from one to the next, a multiple of 8; 0 if they are packed
