@@ -209,7 +209,7 @@ static void run_phases(struct gpusched_stream *stream, void *device)
 
 RUNTIME_TEST(a_profile_adds_up_phases_by_name)
 {
-	struct gpusched_phase phases[4];
+	struct gpusched_phase_time phases[4];
 	struct gpusched_stream *stream;
 	size_t count;
 	void *device;

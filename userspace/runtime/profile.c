@@ -12,7 +12,7 @@ struct phase_start {
 };
 
 struct totals {
-	struct gpusched_phase *phases;
+	struct gpusched_phase_time *phases;
 	size_t capacity;
 	size_t count;
 };
@@ -70,7 +70,7 @@ static int add_time(struct totals *totals, const char *name, double milliseconds
 	if (i == totals->capacity)
 		return fail(ENOSPC, "more than %zu phases ran", totals->capacity);
 	if (i == totals->count)
-		totals->phases[totals->count++] = (struct gpusched_phase){ .name = name };
+		totals->phases[totals->count++] = (struct gpusched_phase_time){ .name = name };
 	totals->phases[i].milliseconds += milliseconds;
 	return 0;
 }
@@ -99,7 +99,7 @@ static int add_stream(struct totals *totals, struct gpusched_stream *stream)
 	return err;
 }
 
-int gpusched_profile_stop(struct gpusched_stream *stream, struct gpusched_phase *phases,
+int gpusched_profile_stop(struct gpusched_stream *stream, struct gpusched_phase_time *phases,
 			  size_t capacity, size_t *count)
 {
 	struct totals totals = { .phases = phases, .capacity = capacity };

@@ -6,11 +6,11 @@
 #include <gpusched/runtime.h>
 
 /**
- * struct gpusched_phase - all the time spent under one name
+ * struct gpusched_phase_time - all the time spent under one name
  * @name: such as "sort"; a constant of the library
  * @milliseconds: in all; uploads overlap the other phases
  */
-struct gpusched_phase {
+struct gpusched_phase_time {
 	const char *name;
 	double milliseconds;
 };
@@ -31,7 +31,7 @@ GPUSCHED_API void gpusched_profile_start(struct gpusched_stream *stream);
  * Return: 0; -ENOSPC if more phases ran than fit; -ENOMEM; or -EIO from the driver.
  */
 GPUSCHED_API int gpusched_profile_stop(struct gpusched_stream *stream,
-				       struct gpusched_phase *phases, size_t capacity,
+				       struct gpusched_phase_time *phases, size_t capacity,
 				       size_t *count);
 
 #endif
