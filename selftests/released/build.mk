@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+TESTS += selftests/released/keeps_each_release_working.py
