@@ -20,6 +20,8 @@ $(call test,compute-affine-heads,selftests/compute/affine_heads.c $(COMPUTE_TEST
 WRAP_PLAN := -Wl,--wrap=msm_choose_plan
 $(call test,compute-every-plan,selftests/compute/every_plan.c $(COMPUTE_TEST_HELPERS), \
 	$(COMPUTE_ARCHIVE) $(LIBGPUSCHED),$(COMPUTE_LIBS) $(WRAP_PLAN))
+$(call test,compute-plans-keep-to-memory,selftests/compute/plans_keep_to_memory.c, \
+	$(COMPUTE_ARCHIVE) $(LIBGPUSCHED),$(COMPUTE_LIBS))
 
 TESTS += selftests/compute/arithmetic_matches_python.py selftests/compute/older_processors.sh
 

@@ -7,6 +7,7 @@
 
 #define MIN_WINDOW_BITS 4
 #define MAX_WINDOW_BITS 23
+#define MEMORY_FOR_ANY_SUM (4 * GIB)
 
 struct search {
 	const struct msm_conditions *conditions;
@@ -65,10 +66,20 @@ struct msm_params msm_halved_shape(const struct group *group)
 	return (struct msm_params){ .halved = true, .tables = 2, .span = msm_span(group, 2) };
 }
 
+/* More would gain about a hundredth of the time, and the pool would keep it from others. */
+static size_t useful_memory(const struct msm_conditions *conditions)
+{
+	size_t term_size = conditions->group->affine_size + GPUSCHED_SCALAR_SIZE;
+
+	return max_size(2 * conditions->job->count * term_size, MEMORY_FOR_ANY_SUM);
+}
+
 int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan)
 {
-	struct search search = { conditions, plan, SIZE_MAX };
+	struct msm_conditions bounded = *conditions;
+	struct search search = { &bounded, plan, SIZE_MAX };
 
+	bounded.memory = min_size(conditions->memory, useful_memory(conditions));
 	plan->nanoseconds = 0;
 	/* Tables suit uniform scalars for all the points. Other sums may do better with fewer. */
 	for (unsigned int step = 1; step < 2 * conditions->job->tables; step *= 2)

@@ -35,7 +35,7 @@ struct msm_inputs {
 	void *with_images; /* the two tables for halved scalars */
 };
 
-/* The quickest plan that fits the memory, or -ENOMEM. */
+/* The quickest plan that fits the memory, and twice the inputs or 4 GiB; or -ENOMEM. */
 int msm_choose_plan(const struct msm_conditions *conditions, struct msm_plan *plan);
 
 /* Two ways to cut scalars, as shapes without windows. The first uses every @step'th table. */
