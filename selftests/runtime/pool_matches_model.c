@@ -211,6 +211,7 @@ static void run_seed(unsigned int seed)
 	model.cap = (3 * MIB + below(MIB)) << seed % 10;
 	for (size_t q = 0; q < QUEUES; q++)
 		model.queues[q].card = &fake_card;
+	memset(&pool, 1, sizeof(pool)); /* so that a field left unset shows on every machine */
 	CHECK(!pool_init(&pool, &fake_system, &fake_card, model.cap));
 	for (int step = 0; step < STEPS; step++) {
 		size_t choice = below(100);

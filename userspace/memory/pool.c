@@ -25,13 +25,13 @@ struct request {
 int pool_init(struct pool *pool, const struct system_allocator *system, struct card *card,
 	      size_t cap)
 {
-	int err = heap_init(&pool->heap);
+	int err;
 
+	*pool = (struct pool){ .card = card, .stats = { .size = sizeof(pool->stats), .cap = cap } };
+	err = heap_init(&pool->heap);
 	if (err)
 		return err;
 	pool->system = system;
-	pool->card = card;
-	pool->stats = (struct gpusched_memory_stats){ .size = sizeof(pool->stats), .cap = cap };
 	pthread_mutex_init(&pool->lock, NULL);
 	return 0;
 }
