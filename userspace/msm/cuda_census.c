@@ -72,6 +72,11 @@ static size_t signed_length(const struct msm_job *job, const struct sample *samp
 	return min_size(bit_length(canonical), bit_length(negative));
 }
 
+static bool are_equal(const struct sample *a, const struct sample *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
 /* Boyer and Moore's vote: if most of the long, or short, samples are equal, it ends on one. */
 static size_t vote(const struct sample *samples, const size_t *lengths, bool among_long)
 {
@@ -82,26 +87,28 @@ static size_t vote(const struct sample *samples, const size_t *lengths, bool amo
 			continue;
 		if (!lead)
 			leader = i;
-		lead = memcmp(&samples[i], &samples[leader], sizeof(*samples)) ? lead - 1
-									       : lead + 1;
+		lead = are_equal(&samples[i], &samples[leader]) ? lead + 1 : lead - 1;
 	}
 	return leader;
 }
 
-static bool is_common(const struct sample *samples, const size_t *lengths, size_t candidate)
+/* The vote's winner, if it is not zero and a quarter of all samples equal it; else NULL. */
+static const struct sample *find_common(const struct sample *samples, const size_t *lengths,
+					bool among_long)
 {
-	size_t equal = 0;
+	size_t leader = vote(samples, lengths, among_long), equal = 0;
 
 	for (size_t i = 0; i < SAMPLES; i++)
-		equal += !memcmp(&samples[i], &samples[candidate], sizeof(*samples));
-	return lengths[candidate] && equal >= SAMPLES / 4;
+		equal += are_equal(&samples[i], &samples[leader]);
+	return lengths[leader] && equal >= SAMPLES / 4 ? &samples[leader] : NULL;
 }
 
 int msm_take_census(struct gpusched_stream *stream, const struct msm_job *job,
 		    struct msm_census *census)
 {
-	size_t lengths[SAMPLES], leader, bits = 0;
+	size_t lengths[SAMPLES], bits = 0;
 	struct sample samples[SAMPLES];
+	const struct sample *common;
 	int error;
 
 	*census = (struct msm_census){ .density = 1 };
@@ -114,22 +121,20 @@ int msm_take_census(struct gpusched_stream *stream, const struct msm_job *job,
 
 	for (size_t i = 0; i < SAMPLES; i++)
 		lengths[i] = signed_length(job, &samples[i]);
-	leader = vote(samples, lengths, true);
+	common = find_common(samples, lengths, true);
 	/* Such as a witness's ones, which would all crowd into one bucket. */
-	if (!is_common(samples, lengths, leader))
-		leader = vote(samples, lengths, false);
-	census->has_common = is_common(samples, lengths, leader);
-	if (census->has_common) {
-		memcpy(census->common, &samples[leader], sizeof(census->common));
+	if (!common)
+		common = find_common(samples, lengths, false);
+	if (common) {
+		census->has_common = true;
+		memcpy(census->common, common, sizeof(census->common));
 		make_canonical(job, census->common_canonical, census->common);
 	}
 
 	for (size_t i = 0; i < SAMPLES; i++) {
-		bool set_aside = census->has_common &&
-				 !memcmp(&samples[i], census->common, sizeof(*samples));
+		bool set_aside = common && are_equal(&samples[i], common);
 
-		/* Any scalar but zero makes at least one entry, as a window's worth of bits would.
-		 */
+		/* Any scalar but zero makes an entry, as a window's worth of bits would. */
 		if (lengths[i])
 			bits += set_aside ? WINDOW_BITS : max_size(lengths[i], WINDOW_BITS);
 	}
